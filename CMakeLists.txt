@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(holdfast VERSION 0.1.0 LANGUAGES CXX)
+
+option(HOLDFAST_MIMALLOC "Allocate with mimalloc" ON)
+option(HOLDFAST_TESTS "Build the tests, which need GoogleTest" OFF)
+option(HOLDFAST_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${HOLDFAST_WERROR})
+# Rows are built with the members that matter, and g++ 12 sees overlaps in std::string that are not there.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> -fstack-protector-strong)
+
+find_package(absl REQUIRED)
+find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(rocksdb REQUIRED IMPORTED_TARGET rocksdb)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# One library for each folder of src. scripts/check_includes.py keeps their directions.
+function(holdfast_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  add_library(holdfast_${name} STATIC ${sources})
+  target_include_directories(holdfast_${name} PUBLIC src)
+  target_link_libraries(holdfast_${name} PUBLIC ${ARGN})
+endfunction()
+
+holdfast_layer(base absl::time Boost::headers fmt::fmt PkgConfig::xxhash Threads::Threads)
+holdfast_layer(domain holdfast_base)
+holdfast_layer(store holdfast_domain PkgConfig::rocksdb)
+holdfast_layer(engine holdfast_store absl::any_invocable)
+holdfast_layer(wire holdfast_domain simdjson::simdjson)
+holdfast_layer(http holdfast_base Boost::url absl::any_invocable)

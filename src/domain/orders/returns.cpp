@@ -1,0 +1,222 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "domain/compensations.h"
+#include "domain/fingerprint.h"
+#include "domain/orders/line_shares.h"
+#include "domain/rules.h"
+#include "domain/stock/levels.h"
+#include "domain/stock/stock_change.h"
+
+namespace holdfast {
+namespace {
+
+// An order being edited, with its parts by SKU.
+class SoldGoods {
+ public:
+  struct Place {
+    const OrderLine* line;
+    Part* part;
+
+    [[nodiscard]] Quantity unreturned(Quantity line_units) const {
+      return line_units * part->per_unit - part->returned;
+    }
+  };
+
+  explicit SoldGoods(Order& order) : order_(&order) {
+    for (OrderLine& line : order.lines) {
+      if (line.is_kit()) kits_[line.sku].push_back(&line);
+      for (Part& part : line.parts) places_[part.sku].push_back({&line, &part});
+    }
+  }
+
+  [[nodiscard]] Order& order() const { return *order_; }
+  const std::vector<const OrderLine*>& kit_lines(const std::string& sku) { return kits_[sku]; }
+  const std::vector<Place>& places(const std::string& sku) { return places_[sku]; }
+
+  Quantity paid_and_out(const std::string& sku) {
+    Quantity total;
+    for (const Place& place : places(sku)) total += place.unreturned(place.line->kept());
+    return order_->paid ? total : Quantity();
+  }
+
+  Quantity shipped_and_out(const std::string& sku) {
+    Quantity total;
+    for (const Place& place : places(sku)) total += place.unreturned(place.line->shipped);
+    return total;
+  }
+
+ private:
+  Order* order_;
+  std::map<std::string, std::vector<const OrderLine*>> kits_;
+  std::map<std::string, std::vector<Place>> places_;
+};
+
+class Orders {
+ public:
+  explicit Orders(Overlay& rows) : rows_(rows) {}
+  SoldGoods& operator[](const std::string& id) {
+    return goods_.try_emplace(id, rows_.edit<Order>(id)).first->second;
+  }
+
+ private:
+  Overlay& rows_;
+  std::map<std::string, SoldGoods> goods_;
+};
+
+// Splits a line into parts, and sets them aside so that no other return can bring them back too.
+MaybeRefusal claim(SoldGoods& sold, const Line& line, std::vector<ReturnedPart>& parts) {
+  Order& order = sold.order();
+  const auto too_many = [&](const std::string& sku, Quantity room, Quantity wanted) {
+    return exceeds_order(order, sku,
+                         fmt::format("{} paid for and not yet returned, not {}",
+                                     to_string(std::max(room, Quantity())), to_string(wanted)));
+  };
+  const auto claim_part = [&](const std::string& sku, Quantity quantity) -> MaybeRefusal {
+    const Quantity room = sold.paid_and_out(sku) - order.returning[sku];
+    if (quantity > room) return too_many(sku, room, quantity);
+    order.returning[sku] += quantity;
+    parts.push_back({order.id, line.sku, sku, quantity, line.warehouse, line.condition});
+    return std::nullopt;
+  };
+
+  const auto& kit_lines = sold.kit_lines(line.sku);
+  if (kit_lines.empty()) return claim_part(line.sku, line.quantity);
+  Quantity kits_out;
+  for (const OrderLine* kit : kit_lines) kits_out += kit->kept() - kit->returned();
+  if (line.quantity > kits_out) return too_many(line.sku, kits_out, line.quantity);
+  for (const Part& part : kit_lines.front()->parts) {
+    if (auto refusal = claim_part(part.sku, line.quantity * part.per_unit)) return refusal;
+  }
+  return std::nullopt;
+}
+
+void release_claim(Order& order, const ReturnedPart& part) {
+  if ((order.returning[part.sku] -= part.quantity).zero()) order.returning.erase(part.sku);
+}
+
+// Goods of a kit go to its components: those of today, where no order says what they were.
+void add_goods(Overlay& rows, Totals& totals, const ReturnedPart& returned,
+               const std::string& warehouse, Quantity quantity) {
+  const Item& item = *rows.find<Item>(returned.sku);
+  if (!item.is_kit()) totals.push_back({item.id, warehouse, goods_in(quantity, returned.condition)});
+  for (const Component& component : item.components) {
+    if (rows.find<Item>(component.sku)->untracked) continue;
+    totals.push_back(
+        {component.sku, warehouse, goods_in(quantity * component.quantity, returned.condition)});
+  }
+}
+
+// Marks shipped units as returned, on the lines that the return named before any others.
+void take_back(Overlay& rows, SoldGoods& sold, const ReturnedPart& returned, Totals& totals) {
+  std::vector<SoldGoods::Place> places = sold.places(returned.sku);
+  std::ranges::stable_partition(
+      places, [&](const SoldGoods::Place& place) { return place.line->sku == returned.line_sku; });
+  Quantity left = returned.quantity;
+  for (const SoldGoods::Place& place : places) {
+    Quantity from_part = std::min(left, place.unreturned(place.line->shipped));
+    place.part->returned += from_part;
+    left -= from_part;
+    for (Allocation& allocation : place.part->allocations) {
+      const Quantity units = std::min(from_part, allocation.shipped - allocation.returned);
+      if (units.zero()) continue;
+      allocation.returned += units;
+      from_part -= units;
+      add_goods(rows, totals, returned,
+                returned.warehouse.empty() ? allocation.warehouse : returned.warehouse, units);
+    }
+  }
+  release_claim(sold.order(), returned);
+}
+
+Obstacle restock_unmatched(Overlay& rows, const ReturnedPart& part, Totals& totals) {
+  const auto* item = rows.find<Item>(part.sku);
+  if (item == nullptr) {
+    return {unknown_sku(part.sku), queue_id(QueueKind::compensations_for_sku, part.sku)};
+  }
+  if (auto refusal = check_decimals(item, {part.sku, part.quantity})) return {refusal};
+  if (!item->untracked) add_goods(rows, totals, part, part.warehouse, part.quantity);
+  return {};
+}
+
+Obstacle restock_sold(Overlay& rows, SoldGoods& sold, const ReturnedPart& part, Totals& totals) {
+  if (part.quantity > sold.paid_and_out(part.sku)) {
+    return {exceeds_order(sold.order(), part.sku, "had the units cancelled that this return waited for")};
+  }
+  if (part.quantity > sold.shipped_and_out(part.sku)) {
+    return {Refusal{Code::wrong_state,
+                    fmt::format("The shipment of {} for the order {} is not reported yet.", part.sku,
+                                part.order)},
+            queue_id(QueueKind::compensations_for_shipment, part.order)};
+  }
+  take_back(rows, sold, part, totals);
+  return {};
+}
+
+}  // namespace
+
+Obstacle try_to_apply(Overlay& rows, Return& received) {
+  // A freeze comes first, since it changes the date of the goods.
+  for (const ReturnedPart& part : received.parts) {
+    if (!part.warehouse.empty() && is_frozen(rows, part.warehouse)) {
+      return waiting_if_frozen(inventory_locked(part.warehouse));
+    }
+  }
+  Orders orders(rows);
+  Totals totals;
+  Obstacle first_wait;
+  for (const ReturnedPart& part : received.parts) {
+    Obstacle obstacle = part.order.empty() ? restock_unmatched(rows, part, totals)
+                                           : restock_sold(rows, orders[part.order], part, totals);
+    if (obstacle.is_final()) return obstacle;
+    if (!first_wait.refusal) first_wait = std::move(obstacle);
+  }
+  if (first_wait.refusal) return first_wait;
+
+  consolidate(totals);
+  const Cause cause{MovementKind::return_, received.id, received.occurred};
+  if (auto refusal = apply_stock_change(rows, received.restocked, totals, cause)) {
+    return waiting_if_frozen(std::move(refusal));
+  }
+  received.restocked = std::move(totals);
+  received.restocked_at = rows.now();
+  received.parts.clear();
+  return {};
+}
+
+void give_up(Overlay& rows, const Return& received) {
+  for (const ReturnedPart& part : received.parts) {
+    if (!part.order.empty()) release_claim(rows.edit<Order>(part.order), part);
+  }
+}
+
+Outcome execute(Overlay& rows, const ReceiveReturn& command) {
+  const Fingerprint fingerprint = fingerprint_of(command);
+  if (auto repeat = answer_repeat<Return>(rows, command.id, fingerprint)) return *repeat;
+  if (auto refusal = check_not_ahead(rows, command.occurred_at, "occurred_at")) return *refusal;
+
+  auto received = rows.make<Return>(command.id);
+  received.fingerprint = fingerprint;
+  received.order = command.order;
+  received.occurred = rows.moment(command.occurred_at);
+  received.lines = command.lines;
+  Orders orders(rows);
+  for (Line& line : received.lines) {
+    if (line.order.empty()) line.order = command.order;
+    const auto* item = rows.find<Item>(line.sku);
+    if (auto refusal = item != nullptr ? check_decimals(item, line) : std::nullopt) return *refusal;
+    if (line.order.empty() || !line.warehouse.empty()) {
+      if (auto refusal = resolve_warehouse(rows, line.warehouse)) return *refusal;
+    }
+    if (line.order.empty()) {
+      received.parts.push_back({{}, line.sku, line.sku, line.quantity, line.warehouse, line.condition});
+      continue;
+    }
+    if (rows.find<Order>(line.order) == nullptr) return not_found(table_of<Order>, line.order);
+    if (auto refusal = claim(orders[line.order], line, received.parts)) return *refusal;
+  }
+  return apply_or_defer(rows, std::move(received));
+}
+
+}  // namespace holdfast

@@ -1,0 +1,96 @@
+#include "domain/overlay.h"
+
+#include <algorithm>
+
+namespace holdfast {
+
+Overlay::Overlay(RowSource& source, Head head) : source_(source), head_(std::move(head)) {
+  std::copy_n(head_.row_counts.begin(), std::min<size_t>(head_.row_counts.size(), table_count),
+              row_counts_.begin());
+}
+
+Slot& Overlay::slot_of(TableId table, std::string_view id) {
+  // Rules ask for the same row several times running.
+  Slot*& last = last_used_[table];
+  if (last != nullptr && last->id == id) return *last;
+  if (const auto known = by_id_[table].find(id); known != by_id_[table].end()) {
+    last = known->second;
+  } else {
+    last = &slots_.emplace_back(Slot{.table = table, .id = std::string(id)});
+    by_id_[table].emplace(last->id, last);
+  }
+  return *last;
+}
+
+Slot& Overlay::want(TableId table, std::string_view id) {
+  Slot& slot = slot_of(table, id);
+  if (slot.state == Slot::State::unknown) {
+    slot.state = Slot::State::wanted;
+    wanted_.push_back(&slot);
+  }
+  return slot;
+}
+
+Slot& Overlay::loaded(TableId table, std::string_view id) {
+  Slot& slot = want(table, id);
+  if (slot.state != Slot::State::loaded) load_wanted();
+  return slot;
+}
+
+bool Overlay::load_wanted(size_t bytes_max) {
+  constexpr size_t rows_at_once = 4096;
+  bool loaded_any = false;
+  while (!wanted_.empty() && loaded_bytes_ < bytes_max) {
+    const auto slots = std::span(wanted_).last(std::min(wanted_.size(), rows_at_once));
+    loaded_bytes_ += source_.load(slots);
+    for (Slot* slot : slots) {
+      slot->current = slot->stored;
+      slot->state = Slot::State::loaded;
+    }
+    wanted_.resize(wanted_.size() - slots.size());
+    loaded_any = true;
+  }
+  return loaded_any;
+}
+
+void Overlay::drop_wanted() {
+  for (Slot* slot : wanted_) slot->state = Slot::State::unknown;
+  wanted_.clear();
+}
+
+void Overlay::replace(Slot& slot, AnyRow row) {
+  undo_.push_back({&slot, std::exchange(slot.current, std::move(row))});
+  slot.edited_in_step = 0;
+}
+
+Overlay::Savepoint Overlay::savepoint() {
+  ++step_;
+  return {undo_.size(), movements_.size(), events_.size(), timers_.size(), row_counts_};
+}
+
+void Overlay::rollback(const Savepoint& to) {
+  ++step_;
+  for (; undo_.size() > to.undo; undo_.pop_back()) {
+    undo_.back().slot->current = std::move(undo_.back().before);
+  }
+  movements_.resize(to.movements);
+  events_.resize(to.events);
+  timers_.resize(to.timers);
+  row_counts_ = to.row_counts;
+}
+
+bool Overlay::has_changes() const {
+  return !events_.empty() || !timers_.empty() ||
+         std::ranges::any_of(slots_, [](const Slot& slot) { return slot.current != slot.stored; });
+}
+
+Head Overlay::next_head(uint64_t token) const {
+  return {.sequence = head_.sequence + 1,
+          .token = token,
+          .at = now(),
+          .movement_count = head_.movement_count + movements_.size(),
+          .event_count = head_.event_count + events_.size(),
+          .row_counts = {row_counts_.begin(), row_counts_.end()}};
+}
+
+}  // namespace holdfast

@@ -1,0 +1,194 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include <deque>
+#include <span>
+#include <utility>
+
+#include "base/hash.h"
+#include "domain/tables.h"
+
+namespace holdfast {
+
+// One row's place in an overlay. A null row in a loaded slot is known to be absent.
+struct Slot {
+  TableId table = 0;
+  std::string id;
+  AnyRow stored{}, current{};
+  enum class State { unknown, wanted, loaded } state = State::unknown;
+  uint64_t edited_in_step = 0;
+  uint64_t listed_in_pass = 0;
+};
+
+// The actor of what Holdfast does by itself.
+inline constexpr std::string_view system_actor = "system";
+
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+  // Sets `stored` in each slot, and returns roughly the bytes that it read. May throw.
+  virtual size_t load(std::span<Slot* const> slots) = 0;
+};
+
+// The world as one batch sees it: stored rows under the batch's own changes, and the movements,
+// events and timers that it adds. Rules read and write nothing else.
+//
+// A pointer to a row stays valid until `rollback` or `forget_undo`, but a later `put`, `edit` or
+// `erase` of that row may leave it showing the old value.
+class Overlay {
+ public:
+  // `head` is the last batch's, with this batch's time.
+  Overlay(RowSource& source, Head head);
+
+  [[nodiscard]] Time now() const { return head_.at; }
+  // `given`, or else now, in its turn.
+  [[nodiscard]] Moment moment(std::optional<Time> given = {}) const {
+    return given ? Moment{*given, {}} : Moment{now(), head_.movement_count + movements_.size()};
+  }
+  // Who sent the command being decided.
+  std::string_view actor;
+
+  // Asks for a row in the next load, and returns it if it is loaded and exists.
+  template <class Row>
+  const Row* want(std::string_view id) {
+    return static_cast<const Row*>(want(table_of<Row>, id).current.get());
+  }
+  Slot& want(TableId table, std::string_view id);
+  // Loads wanted rows until `bytes_max` have been read in this batch. False if it loaded none.
+  bool load_wanted(size_t bytes_max = SIZE_MAX);
+  // Leaves the rows still wanted to be loaded when they are asked for again.
+  void drop_wanted();
+
+  // Null if absent. A row that nobody wanted in time costs a load of its own.
+  template <class Row>
+  const Row* find(std::string_view id) {
+    return static_cast<const Row*>(loaded(table_of<Row>, id).current.get());
+  }
+  template <class Row>
+  Ref<Row> share(std::string_view id) {
+    return std::static_pointer_cast<const Row>(loaded(table_of<Row>, id).current);
+  }
+
+  template <class Row>
+  Ref<Row> put(Row row) {
+    Ref<Row> shared = std::make_shared<Row>(std::move(row));
+    replace(loaded(table_of<Row>, shared->id), shared);
+    return shared;
+  }
+
+  // Says that no stored row has this id, which spares a load.
+  template <class Row>
+  void assume_new(std::string_view id) {
+    Slot& slot = slot_of(table_of<Row>, id);
+    if (slot.state == Slot::State::unknown) slot.state = Slot::State::loaded;
+  }
+
+  // The row to change in place, made if absent. Only for rows that no reply or event shares yet.
+  template <class Row>
+  Row& edit(std::string_view id) {
+    Slot& slot = loaded(table_of<Row>, id);
+    if (slot.edited_in_step != step_) {
+      const auto* old = static_cast<const Row*>(slot.current.get());
+      const auto copy = old ? std::make_shared<Row>(*old) : std::make_shared<Row>();
+      if (!old) copy->id = id;
+      replace(slot, copy);
+      slot.edited_in_step = step_;
+    }
+    return *static_cast<Row*>(const_cast<void*>(slot.current.get()));
+  }
+
+  template <class Row>
+  void erase(std::string_view id) {
+    replace(loaded(table_of<Row>, id), nullptr);
+  }
+
+  // A row with the next number and the batch's time, to fill in and `put`.
+  template <Numbered Row>
+  Row make(std::string id) {
+    Row row;
+    row.id = std::move(id);
+    row.number = row_counts_[table_of<Row>]++;
+    row.created_at = now();
+    return row;
+  }
+  // The same, for rows that Holdfast names itself.
+  template <Numbered Row>
+  Row make() {
+    Row row = make<Row>(std::to_string(count<Row>() + 1));
+    assume_new<Row>(row.id);
+    return row;
+  }
+  template <Numbered Row>
+  [[nodiscard]] uint64_t count() const {
+    return row_counts_[table_of<Row>];
+  }
+
+  void record(Movement movement) { movements_.push_back(std::move(movement)); }
+  void emit(EventType type, Event::Data data) { events_.push_back({type, std::move(data)}); }
+  void schedule(Timer timer) { timers_.push_back(std::move(timer)); }
+
+  struct Savepoint {
+    size_t undo, movements, events, timers;
+    std::array<uint64_t, table_count> row_counts;
+  };
+  Savepoint savepoint();
+  void rollback(const Savepoint& to);
+  // Ends every savepoint, and frees the rows that they kept.
+  void forget_undo() { undo_.clear(); }
+
+  template <class Row>
+  struct Change {
+    const Row* before;
+    const Row* after;
+  };
+  // Each row of the table that was written since `from`, once.
+  template <class Row>
+  std::vector<Change<Row>> changed_since(const Savepoint& from) {
+    std::vector<Change<Row>> changes;
+    ++pass_;
+    for (const Undo& undo : std::span(undo_).subspan(from.undo)) {
+      Slot& slot = *undo.slot;
+      if (slot.table != table_of<Row> || std::exchange(slot.listed_in_pass, pass_) == pass_) continue;
+      changes.push_back({static_cast<const Row*>(undo.before.get()),
+                         static_cast<const Row*>(slot.current.get())});
+    }
+    return changes;
+  }
+
+  // For the store, at commit. Slots whose `current` is not their `stored` have changed.
+  [[nodiscard]] const std::deque<Slot>& slots() const { return slots_; }
+  [[nodiscard]] const std::vector<Movement>& movements() const { return movements_; }
+  [[nodiscard]] const std::vector<Event>& events() const { return events_; }
+  [[nodiscard]] const std::vector<Timer>& timers() const { return timers_; }
+  [[nodiscard]] bool has_changes() const;
+  [[nodiscard]] const Head& previous_head() const { return head_; }
+  [[nodiscard]] Head next_head(uint64_t token) const;
+
+ private:
+  struct Undo {
+    Slot* slot;
+    AnyRow before;
+  };
+
+  Slot& slot_of(TableId table, std::string_view id);
+  Slot& loaded(TableId table, std::string_view id);
+  void replace(Slot& slot, AnyRow row);
+
+  RowSource& source_;
+  Head head_;
+  std::array<uint64_t, table_count> row_counts_{};
+  std::deque<Slot> slots_;
+  std::array<boost::unordered_flat_map<std::string_view, Slot*, TextHash>, table_count> by_id_;
+  std::array<Slot*, table_count> last_used_{};
+  std::vector<Slot*> wanted_;
+  size_t loaded_bytes_ = 0;
+  std::vector<Undo> undo_;
+  uint64_t step_ = 1;
+  uint64_t pass_ = 0;
+  std::vector<Movement> movements_;
+  std::vector<Event> events_;
+  std::vector<Timer> timers_;
+};
+
+}  // namespace holdfast

@@ -1,0 +1,144 @@
+#pragma once
+
+// Rows that record a request to move stock, other than an order.
+
+#include "domain/rows/order.h"
+
+namespace holdfast {
+
+BOOST_DEFINE_ENUM_CLASS(Condition, sellable, damaged)
+
+// A line of a request. Each kind of request fills the members that it takes.
+struct Line {
+  std::string sku;
+  Quantity quantity;
+  std::string warehouse, sale, order;
+  Condition condition{};
+  std::optional<Quantity> expected_on_hand;
+  // Where it stood in the request, for errors. Neither stored nor part of its meaning.
+  size_t position = 0;
+};
+BOOST_DESCRIBE_STRUCT(Line, (), (sku, quantity, warehouse, sale, order, condition, expected_on_hand))
+
+// What one order, return or adjustment has put into one level so far.
+struct LevelTotal {
+  std::string sku, warehouse;
+  Counters counters;
+};
+BOOST_DESCRIBE_STRUCT(LevelTotal, (), (sku, warehouse, counters))
+
+BOOST_DEFINE_ENUM_CLASS(AdjustmentState, applied, pending, failed, discarded)
+
+struct Adjustment {
+  std::string id;
+  uint64_t number = 0;
+  Time created_at;
+  Fingerprint fingerprint = 0;
+  std::string reason;
+  Moment occurred;
+  std::vector<Line> lines;
+  std::vector<LevelTotal> applied;
+  AdjustmentState state{};
+  std::string compensation;
+};
+BOOST_DESCRIBE_STRUCT(Adjustment, (),
+                      (id, number, created_at, fingerprint, reason, occurred, lines, applied, state,
+                       compensation))
+
+BOOST_DEFINE_ENUM_CLASS(ReturnState, restocked, pending, failed, discarded)
+
+// One component of one returned line.
+struct ReturnedPart {
+  std::string order, line_sku, sku;
+  Quantity quantity;
+  std::string warehouse;
+  Condition condition{};
+};
+BOOST_DESCRIBE_STRUCT(ReturnedPart, (), (order, line_sku, sku, quantity, warehouse, condition))
+
+struct Return {
+  std::string id;
+  uint64_t number = 0;
+  Time created_at;
+  Fingerprint fingerprint = 0;
+  std::string order;
+  Moment occurred;
+  std::vector<Line> lines;
+  std::vector<ReturnedPart> parts;  // Until it is restocked.
+  std::vector<LevelTotal> restocked;
+  std::optional<Time> restocked_at;
+  ReturnState state{};
+  std::string compensation;
+};
+BOOST_DESCRIBE_STRUCT(Return, (),
+                      (id, number, created_at, fingerprint, order, occurred, lines, parts,
+                       restocked, restocked_at, state, compensation))
+
+BOOST_DEFINE_ENUM_CLASS(CountResult, applied, stale, untracked)
+
+struct CountLine {
+  std::string sku, warehouse;
+  Quantity quantity;
+  CountResult result{};
+  Quantity variance;
+};
+BOOST_DESCRIBE_STRUCT(CountLine, (), (sku, warehouse, quantity, result, variance))
+
+struct Count {
+  std::string id;
+  uint64_t number = 0;
+  Time created_at;
+  Fingerprint fingerprint = 0;
+  Time as_of;
+  CountBasis basis{};
+  std::vector<CountLine> lines;
+};
+BOOST_DESCRIBE_STRUCT(Count, (), (id, number, created_at, fingerprint, as_of, basis, lines))
+
+struct Transfer {
+  std::string id;
+  uint64_t number = 0;
+  Time created_at;
+  Fingerprint fingerprint = 0;
+  std::string from, to;
+  std::vector<Line> lines;
+  std::vector<LevelTotal> applied;
+};
+BOOST_DESCRIBE_STRUCT(Transfer, (), (id, number, created_at, fingerprint, from, to, lines, applied))
+
+BOOST_DEFINE_ENUM_CLASS(FreezeState, active, ended)
+
+struct Freeze {
+  std::string id;
+  uint64_t number = 0;
+  Time created_at;
+  Fingerprint fingerprint = 0;
+  std::string warehouse;
+  Time ends_at;
+  FreezeState state{};
+};
+BOOST_DESCRIBE_STRUCT(Freeze, (), (id, number, created_at, fingerprint, warehouse, ends_at, state))
+
+BOOST_DEFINE_ENUM_CLASS(CompensationKind, return_, purchase, adjustment)
+BOOST_DEFINE_ENUM_CLASS(CompensationState, pending, done, failed, discarded)
+
+// A stock change that was accepted but could not apply yet.
+struct Compensation {
+  std::string id;
+  uint64_t number = 0;
+  Time created_at;
+  CompensationKind kind{};
+  std::string reference;
+  std::string actor;
+  CompensationState state{};
+  uint64_t attempts = 0;
+  std::optional<Time> next_attempt_at;
+  std::string last_error;
+  std::string waits_in;
+  std::optional<Time> finished_at;
+};
+BOOST_DESCRIBE_STRUCT(Compensation, (),
+                      (id, number, created_at, kind, reference, actor, state, attempts,
+                       next_attempt_at, last_error, waits_in, finished_at))
+
+}  // namespace holdfast

@@ -1,0 +1,32 @@
+#pragma once
+
+// One rule for each command. A rule may leave changes behind when it refuses: `decide` drops them.
+
+#include "domain/requests.h"
+
+namespace holdfast {
+
+Outcome execute(Overlay& rows, const PlaceOrder& command);
+Outcome execute(Overlay& rows, const ConfirmOrder& command);
+Outcome execute(Overlay& rows, const CancelOrder& command);
+Outcome execute(Overlay& rows, const ExtendOrder& command);
+Outcome execute(Overlay& rows, const AmendOrder& command);
+Outcome execute(Overlay& rows, const ShipOrder& command);
+Outcome execute(Overlay& rows, const ExtendHolds& command);
+Outcome execute(Overlay& rows, const SettleRefund& command);
+Outcome execute(Overlay& rows, const Adjust& command);
+Outcome execute(Overlay& rows, const ReceiveReturn& command);
+Outcome execute(Overlay& rows, const CountStock& command);
+Outcome execute(Overlay& rows, const TransferStock& command);
+Outcome execute(Overlay& rows, const StartFreeze& command);
+Outcome execute(Overlay& rows, const EndFreeze& command);
+Outcome execute(Overlay& rows, const SetItem& command);
+Outcome execute(Overlay& rows, const SetWarehouse& command);
+Outcome execute(Overlay& rows, const SetSale& command);
+Outcome execute(Overlay& rows, const ShowRow& command);
+Outcome execute(Overlay& rows, const ShowStock& command);
+Outcome execute(Overlay& rows, const ShowWarehouse& command);
+Outcome execute(Overlay& rows, const ShowAvailability& command);
+Outcome execute(Overlay& rows, const Timer& timer);
+
+}  // namespace holdfast

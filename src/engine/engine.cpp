@@ -1,0 +1,166 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "domain/decide.h"
+
+namespace holdfast {
+namespace {
+
+// How late a timer can be on an idle server.
+constexpr std::chrono::milliseconds timer_poll{50};
+constexpr size_t batch_timers_min = 1'024;
+constexpr size_t prefetch_bytes_max = size_t{4} << 20;
+
+void finish(std::unique_ptr<Job> job) {
+  auto done = std::move(job->done);
+  done(std::move(job));
+}
+
+// Decides commands on one overlay, and keeps count of the memory that they take.
+class Decider {
+ public:
+  Decider(Overlay& rows, size_t weight_max) : rows_(rows), weight_max_(weight_max) {}
+
+  [[nodiscard]] bool full() const { return weight_ + rows_.movements().size() >= weight_max_; }
+
+  void run_timer(const Command& timer) {
+    rows_.actor = system_actor;
+    decide(rows_, timer);
+    rows_.forget_undo();
+  }
+
+  // Runs at least one step.
+  void run_job(Job& job) {
+    rows_.actor = job.actor;
+    job.outcomes.reserve(job.steps.size());
+    const auto job_start = job.dry_run ? std::optional(rows_.savepoint()) : std::nullopt;
+    for (const Step& step : job.steps) {
+      const auto step_start = step.dry_run ? std::optional(rows_.savepoint()) : std::nullopt;
+      weight_ += weight_of(job.outcomes.emplace_back(decide(rows_, step.command)).reply);
+      if (step_start) rows_.rollback(*step_start);
+      if (!job_start) rows_.forget_undo();
+      if (full()) break;
+    }
+    if (job_start) rows_.rollback(*job_start);
+  }
+
+ private:
+  Overlay& rows_;
+  size_t weight_max_;
+  size_t weight_ = 0;
+};
+
+}  // namespace
+
+Engine::Engine(Store& store, EngineLimits limits, std::function<void(uint64_t)> on_events)
+    : store_(store), limits_(limits), on_events_(std::move(on_events)) {}
+
+void Engine::submit(std::unique_ptr<Job> job) {
+  {
+    const std::lock_guard lock(mutex_);
+    const bool fits = queue_.empty() || (queue_steps_ + job->steps.size() <= limits_.queue_steps &&
+                                         queue_bytes_ + job->bytes <= limits_.queue_bytes);
+    if (fits && !stopping_) {
+      queue_steps_ += job->steps.size();
+      queue_bytes_ += job->bytes;
+      queue_.push_back(std::move(job));
+      return;
+    }
+  }
+  finish(std::move(job));
+}
+
+void Engine::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake();
+}
+
+void Engine::run() {
+  while (true) {
+    const bool more_is_ready = run_batch();
+    std::unique_lock lock(mutex_);
+    if (stopping_ && queue_.empty()) return;
+    if (!more_is_ready) queued_.wait_for(lock, timer_poll, [&] { return stopping_ || !queue_.empty(); });
+  }
+}
+
+Engine::Jobs Engine::take_jobs() {
+  const std::lock_guard lock(mutex_);
+  Jobs jobs;
+  for (size_t steps = 0; !queue_.empty() && steps < limits_.batch_steps; queue_.pop_front()) {
+    steps += queue_.front()->steps.size();
+    queue_steps_ -= queue_.front()->steps.size();
+    queue_bytes_ -= queue_.front()->bytes;
+    jobs.push_back(std::move(queue_.front()));
+  }
+  return jobs;
+}
+
+void Engine::put_back(Jobs& jobs, size_t from) {
+  const std::lock_guard lock(mutex_);
+  for (; jobs.size() > from; jobs.pop_back()) {
+    queue_steps_ += jobs.back()->steps.size();
+    queue_bytes_ += jobs.back()->bytes;
+    queue_.push_front(std::move(jobs.back()));
+  }
+}
+
+bool Engine::run_batch() {
+  Jobs jobs = take_jobs();
+  bool more_is_ready = false;
+  try {
+    more_is_ready = decide_and_commit(jobs);
+    if (!healthy_.exchange(true)) log(Severity::info, "the store is working again");
+  } catch (const StoreError& error) {
+    store_.abandon();
+    if (healthy_.exchange(false)) log(Severity::error, "a batch failed", {{"error", error.what()}});
+    // Refusals go too. The last unit may have gone to an earlier order that is now lost.
+    for (const auto& job : jobs) job->outcomes.clear();
+  }
+  for (auto& job : jobs) finish(std::move(job));
+  return more_is_ready;
+}
+
+bool Engine::decide_and_commit(Jobs& jobs) {
+  Overlay rows(store_, store_.begin());
+  size_t steps = 0;
+  for (const auto& job : jobs) steps += job->steps.size();
+  // At least as many as a batch can set, so that no load lets them pile up.
+  std::vector<Timer> due = store_.take_due_timers(std::max(batch_timers_min, steps));
+  if (due.empty() && jobs.empty()) {
+    store_.abandon();
+    return false;
+  }
+  const std::vector<Command> timers(std::move_iterator(due.begin()), std::move_iterator(due.end()));
+
+  do {
+    for (const Command& timer : timers) prefetch(rows, timer);
+    for (const auto& job : jobs) {
+      for (const Step& step : job->steps) prefetch(rows, step.command);
+    }
+  } while (rows.load_wanted(prefetch_bytes_max));
+  rows.drop_wanted();
+
+  Decider decider(rows, limits_.batch_weight);
+  for (const Command& timer : timers) decider.run_timer(timer);
+  size_t decided = 0;
+  while (decided < jobs.size() && (decided == 0 || !decider.full())) decider.run_job(*jobs[decided++]);
+  const bool jobs_are_left = decided < jobs.size();
+  if (jobs_are_left) put_back(jobs, decided);
+
+  if (timers.empty() && !rows.has_changes()) {
+    store_.abandon();
+    return jobs_are_left;
+  }
+  store_.commit(rows);
+  if (!rows.events().empty()) on_events_(rows.previous_head().event_count + rows.events().size());
+  const auto is_due = [&](const Timer& timer) { return timer.due_at <= rows.now(); };
+  return jobs_are_left || !timers.empty() || std::ranges::any_of(rows.timers(), is_due);
+}
+
+}  // namespace holdfast

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <absl/functional/any_invocable.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace holdfast::http {
+
+enum class Method { get, post, other };
+
+struct Request {
+  Method method = Method::other;  // HEAD arrives as `get`.
+  std::string target;
+  std::string authorization;
+  std::string body;
+};
+
+struct Response {
+  int status = 200;
+  std::string body{};
+  // Whole lines with their CRLF, from constants: never a caller's text.
+  std::string_view headers{};
+};
+
+// Where the answer to one request goes, once it is ready.
+class Responder {
+ public:
+  using Render = absl::AnyInvocable<std::optional<Response>()>;
+
+  virtual ~Responder() = default;
+  // Any thread may call this. `render` runs on the connection's thread. If it returns nothing, it
+  // has arranged for another call.
+  virtual void resume(Render render) = 0;
+};
+
+// Called on the connections' threads. It must not block.
+class Handler {
+ public:
+  virtual ~Handler() = default;
+  // Sees a request before its body is read, and may refuse it.
+  virtual std::optional<Response> screen(const Request& request) = 0;
+  // Answers now, or else later through `responder`. `request` stays valid until then.
+  virtual std::optional<Response> handle(Request& request, const std::shared_ptr<Responder>& responder) = 0;
+  // The answer to what the server itself refuses: 400, 408, 413 or 503.
+  virtual Response refusal(int status, std::string_view detail) = 0;
+  // Follows each run of requests that were ready together.
+  virtual void end_round() = 0;
+};
+
+}  // namespace holdfast::http

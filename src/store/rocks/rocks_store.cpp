@@ -1,0 +1,90 @@
+#include "store/rocks/rocks_store.h"
+
+#include "store/rocks/pages.h"
+#include "store/rocks/rocks_view.h"
+#include "store/rocks/timer_queue.h"
+
+namespace holdfast::rocks {
+namespace {
+
+class RocksStore final : public Store {
+ public:
+  explicit RocksStore(RocksOptions options)
+      : clock_(std::move(options.clock)),
+        database_(options.directory),
+        head_(database_.read_head()),
+        write_back_(database_, head_, options.fold_at_bytes),
+        timers_(database_) {}
+
+  Head begin() override {
+    head_.at = std::max(head_.at, clock_());
+    return head_;
+  }
+
+  std::vector<Timer> take_due_timers(size_t count) override {
+    return timers_.take_due(head_.at, count);
+  }
+
+  size_t load(std::span<Slot* const> slots) override { return write_back_.load(slots); }
+
+  void commit(const Overlay& batch) override {
+    Head head = batch.next_head(random_bits());
+    std::string redo = encode_redo(batch, head);
+    rocksdb::WriteBatch writes(3 * redo.size() + 1024);
+    const auto put_into = [&](Family family) {
+      return [&, family](std::string_view key, std::string_view value) {
+        require_ok(writes.Put(database_[family], key, value));
+      };
+    };
+    std::string head_bytes;
+    Encoder(head_bytes).put(head);
+    put_into(Family::default_)(head_key, head_bytes);
+    put_into(Family::redo)(number_key(head.sequence), redo);
+    write_pages(batch.movements(), head_.movement_count, "", head, put_into(Family::movements));
+    write_pages(batch.events(), head_.event_count, "", head, put_into(Family::events));
+    timers_.write(batch.timers(), head.sequence, writes);
+
+    database_.write(writes, Database::Sync::now);
+    write_back_.add(std::move(redo), head);
+    head_ = std::move(head);
+  }
+
+  void abandon() noexcept override { timers_.put_back(); }
+
+  std::unique_ptr<View> view() override { return make_view(database_, write_back_.catch_up()); }
+
+  bool read_events(EventCursor from, const Visitor<Recorded<Event>>& visit) override {
+    PageReader<Event> events(database_.iterate(Family::events), "");
+    if (from.count > 0) {
+      const Recorded<Event>* last_seen = events.find(from.count - 1);
+      if (last_seen == nullptr || last_seen->batch_token != from.batch_token) return false;
+    }
+    const Recorded<Event>* event = events.find(from.count);
+    while (event != nullptr && visit(*event)) event = events.find(event->number + 1);
+    return true;
+  }
+
+  EventCursor end_of_events() override {
+    PageReader<Event> events(database_.iterate(Family::events), "");
+    const Recorded<Event>* last = events.last();
+    return last != nullptr ? EventCursor{last->number + 1, last->batch_token} : EventCursor{};
+  }
+
+ private:
+  Clock clock_;
+  Database database_;
+  Head head_;
+  WriteBack write_back_;
+  TimerQueue timers_;
+};
+
+}  // namespace
+}  // namespace holdfast::rocks
+
+namespace holdfast {
+
+std::unique_ptr<Store> open_rocks_store(RocksOptions options) {
+  return std::make_unique<rocks::RocksStore>(std::move(options));
+}
+
+}  // namespace holdfast
