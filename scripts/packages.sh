@@ -1,0 +1,53 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian and Ubuntu packages that each task needs. Of "a|b", the first on offer is installed.
+
+clang_version=19
+server_packages=(
+  g++ cmake ninja-build ccache pkgconf
+  'libboost1.81-dev|libboost-dev' 'libboost-url1.81-dev|libboost-url-dev'
+  libabsl-dev libcli11-dev libfmt-dev libmimalloc-dev librocksdb-dev libsimdjson-dev libssl-dev
+  libxxhash-dev
+)
+test_packages=(libgtest-dev python3-pytest curl strace)
+lint_packages=("clang-format-$clang_version" "clang-tidy-$clang_version" flake8 mypy shellcheck)
+# redis-tools holds the server's binary too, and unlike redis-server it starts no service.
+bench_packages=(python3 redis-tools wrk)
+
+is_installed() { [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+
+is_on_offer() { [[ $(LC_ALL=C apt-cache policy "$1") =~ Candidate:\ [0-9] ]]; }
+
+first_on_offer() {
+  local name
+  for name in ${1//|/ }; do
+    if is_installed "$name" || is_on_offer "$name"; then break; fi
+  done
+  echo "$name"
+}
+
+is_satisfied() {
+  is_installed "${1%%|*}" || { [[ $1 == *'|'* ]] && is_installed "${1##*|}" && boost_is_recent; }
+}
+
+# Debian 12's unnumbered Boost is too old, and may be there already.
+boost_is_recent() {
+  dpkg --compare-versions "$(dpkg-query --show --showformat='${Version}' libboost-dev)" ge 1.81
+}
+
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
+install_missing() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt-get here, so nothing is installed. This task needs the like of: $*" >&2
+    return
+  fi
+  local wanted missing=() names=()
+  for wanted in "$@"; do is_satisfied "$wanted" || missing+=("$wanted"); done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Some packages are missing. Updating the package lists." >&2
+  as_root apt-get -qq update >&2
+  for wanted in "${missing[@]}"; do names+=("$(first_on_offer "$wanted")"); done
+  echo "Installing: ${names[*]}" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -o DPkg::Lock::Timeout=300 install --yes --no-install-recommends "${names[@]}" >/dev/null
+}
