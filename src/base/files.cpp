@@ -18,7 +18,8 @@ void require(bool succeeded, const fs::path& path) {
 void write_and_sync(const fs::path& path, int flags, std::string_view bytes) {
   const int file = open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
   require(file >= 0, path);
-  const bool written = bytes.empty() || write(file, bytes.data(), bytes.size()) == std::ssize(bytes);
+  const bool written =
+      bytes.empty() || write(file, bytes.data(), bytes.size()) == std::ssize(bytes);
   const bool synced = written && fsync(file) == 0;
   close(file);
   require(synced, path);

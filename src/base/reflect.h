@@ -28,12 +28,13 @@ constexpr void for_each_member(const Visit& visit) {
 
 // Names in order of value. A trailing underscore only escapes a keyword, so it is dropped.
 template <class Enum>
-inline constexpr auto enum_names = []<template <class...> class List, class... Entry>(List<Entry...>) {
-  const auto trimmed = [](std::string_view name) {
-    return name.ends_with('_') ? name.substr(0, name.size() - 1) : name;
-  };
-  return std::array<std::string_view, sizeof...(Entry)>{trimmed(Entry::name)...};
-}(boost::describe::describe_enumerators<Enum>{});
+inline constexpr auto enum_names =
+    []<template <class...> class List, class... Entry>(List<Entry...>) {
+      const auto trimmed = [](std::string_view name) {
+        return name.ends_with('_') ? name.substr(0, name.size() - 1) : name;
+      };
+      return std::array<std::string_view, sizeof...(Entry)>{trimmed(Entry::name)...};
+    }(boost::describe::describe_enumerators<Enum>{});
 
 template <class Enum>
 constexpr std::string_view name_of(Enum value) {

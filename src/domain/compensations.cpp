@@ -14,11 +14,14 @@ struct Kind;
 
 template <>
 struct Kind<Adjustment> {
-  static constexpr auto applied = std::pair(AdjustmentState::applied, EventType::adjustment_applied);
-  static constexpr auto pending = std::pair(AdjustmentState::pending, EventType::adjustment_pending);
+  static constexpr auto applied =
+      std::pair(AdjustmentState::applied, EventType::adjustment_applied);
+  static constexpr auto pending =
+      std::pair(AdjustmentState::pending, EventType::adjustment_pending);
   static constexpr auto failed = std::pair(AdjustmentState::failed, EventType::adjustment_failed);
   static CompensationKind of(const Adjustment& adjustment) {
-    return adjustment.reason == "purchase" ? CompensationKind::purchase : CompensationKind::adjustment;
+    return adjustment.reason == "purchase" ? CompensationKind::purchase
+                                           : CompensationKind::adjustment;
   }
 };
 
@@ -147,7 +150,8 @@ void wake_compensations_after(Overlay& rows, Overlay::Savepoint since) {
   while (true) {
     std::vector<std::string> queues;
     for (const auto [before, after] : rows.changed_since<Item>(since)) {
-      if (before == nullptr) queues.push_back(queue_id(QueueKind::compensations_for_sku, after->id));
+      if (before == nullptr)
+        queues.push_back(queue_id(QueueKind::compensations_for_sku, after->id));
     }
     for (const auto [before, after] : rows.changed_since<Order>(since)) {
       if (!after->returning.empty() && !same_open_units(*before, *after)) {

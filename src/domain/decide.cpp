@@ -39,7 +39,8 @@ Outcome execute_with_consequences(Overlay& rows, const Command& command) {
     serve_waitlist(rows, start);
     report_stock_levels(rows, start);
     // A shipment may have let a waiting return in.
-    if (auto* order = std::get_if<Ref<Order>>(&outcome.reply); order && !(*order)->returning.empty()) {
+    if (auto* order = std::get_if<Ref<Order>>(&outcome.reply);
+        order && !(*order)->returning.empty()) {
       *order = current_order(rows, (*order)->id);
     }
     return outcome;

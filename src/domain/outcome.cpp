@@ -50,9 +50,10 @@ Refusal invalid_field(std::string field, std::string_view problem) {
 
 Refusal out_of_stock(std::vector<Shortfall> shortfalls) {
   const Shortfall& first = shortfalls.front();
-  std::string detail = fmt::format(
-      "Asked for {} of {}, with {} available{}{}. Nothing was changed.", to_string(first.wanted),
-      first.sku, to_string(first.available), first.warehouse.empty() ? "" : " in ", first.warehouse);
+  std::string detail =
+      fmt::format("Asked for {} of {}, with {} available{}{}. Nothing was changed.",
+                  to_string(first.wanted), first.sku, to_string(first.available),
+                  first.warehouse.empty() ? "" : " in ", first.warehouse);
   return {Code::out_of_stock, std::move(detail), {}, std::move(shortfalls)};
 }
 

@@ -37,6 +37,13 @@ Slot& Overlay::loaded(TableId table, std::string_view id) {
   return slot;
 }
 
+void Overlay::assume_stored(TableId table, std::string_view id, AnyRow row) {
+  Slot& slot = slot_of(table, id);
+  if (slot.state != Slot::State::unknown) return;
+  slot.stored = slot.current = std::move(row);
+  slot.state = Slot::State::loaded;
+}
+
 bool Overlay::load_wanted(size_t bytes_max) {
   constexpr size_t rows_at_once = 4096;
   bool loaded_any = false;

@@ -84,6 +84,9 @@ class Overlay {
     if (slot.state == Slot::State::unknown) slot.state = Slot::State::loaded;
   }
 
+  // Hands over a stored row that the caller has already read.
+  void assume_stored(TableId table, std::string_view id, AnyRow row);
+
   // The row to change in place, made if absent. Only for rows that no reply or event shares yet.
   template <class Row>
   Row& edit(std::string_view id) {
@@ -149,7 +152,8 @@ class Overlay {
     ++pass_;
     for (const Undo& undo : std::span(undo_).subspan(from.undo)) {
       Slot& slot = *undo.slot;
-      if (slot.table != table_of<Row> || std::exchange(slot.listed_in_pass, pass_) == pass_) continue;
+      if (slot.table != table_of<Row> || std::exchange(slot.listed_in_pass, pass_) == pass_)
+        continue;
       changes.push_back({static_cast<const Row*>(undo.before.get()),
                          static_cast<const Row*>(slot.current.get())});
     }

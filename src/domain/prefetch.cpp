@@ -25,7 +25,8 @@ class Prefetcher {
     for (const Line& line : command.lines) {
       item(line.sku, {.flows = command.confirm});
       want_sale(rows_, line.sale, command.customer);
-      if (command.wait_seconds > 0) want_queue(rows_, queue_id(QueueKind::orders_for_sku, line.sku));
+      if (command.wait_seconds > 0)
+        want_queue(rows_, queue_id(QueueKind::orders_for_sku, line.sku));
     }
     if (command.wait_seconds > 0) want_queue(rows_, queue_id(QueueKind::all_waiting_orders));
   }

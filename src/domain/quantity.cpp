@@ -25,7 +25,8 @@ std::optional<int64_t> take_exponent(std::string_view& text) {
   const std::string_view digits = take_digits(text);
   if (digits.empty()) return std::nullopt;
   int64_t exponent = 0;
-  for (const char digit : digits) exponent = std::min<int64_t>(exponent * 10 + digit - '0', 1 << 30);
+  for (const char digit : digits)
+    exponent = std::min<int64_t>(exponent * 10 + digit - '0', 1 << 30);
   return negative ? -exponent : exponent;
 }
 

@@ -8,8 +8,9 @@
 namespace holdfast {
 
 // A table's position is stored: add new ones at the end.
-using Tables = boost::mp11::mp_list<Shop, Item, Order, Flow, Sale, SaleCounter, Refund, Adjustment,
-                                    Return, Count, Transfer, Freeze, Compensation, Queue, QueuePage>;
+using Tables =
+    boost::mp11::mp_list<Shop, Item, Order, Flow, Sale, SaleCounter, Refund, Adjustment, Return,
+                         Count, Transfer, Freeze, Compensation, Queue, QueuePage>;
 
 using TableId = uint8_t;
 inline constexpr TableId table_count = boost::mp11::mp_size<Tables>::value;
@@ -31,9 +32,9 @@ decltype(auto) with_row_type(TableId table, const Visit& visit) {
 // Rows that are numbered from 0 as they are made, never deleted, and listed in that order.
 template <class Row>
 concept Numbered = requires(Row row) {
-                     row.number;
-                     row.created_at;
-                   };
+  row.number;
+  row.created_at;
+};
 
 // `holding` has one value, the empty one, which marks the orders that hold stock.
 BOOST_DEFINE_ENUM_CLASS(Index, customer, state, sku, holding, warehouse, kind, reference, order)

@@ -1,6 +1,7 @@
 #include "engine/check.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "domain/orders/order_changes.h"
 #include "domain/stock/sales.h"
@@ -84,9 +85,11 @@ class Checker {
 
   void tally_counters() {
     scan<Item>([&](const Item& item) {
-      for (const Level& stored : item.levels) level(item.id, stored.warehouse).stored = stored.counters;
+      for (const Level& stored : item.levels)
+        level(item.id, stored.warehouse).stored = stored.counters;
     });
-    scan<SaleCounter>([&](const SaleCounter& counter) { tally(sales_, counter.id).stored = counter.taken; });
+    scan<SaleCounter>(
+        [&](const SaleCounter& counter) { tally(sales_, counter.id).stored = counter.taken; });
   }
 
   void tally_movements() {
@@ -105,7 +108,8 @@ class Checker {
   }
 
   void add(const Totals& totals) {
-    for (const LevelTotal& total : totals) level(total.sku, total.warehouse).by_documents += total.counters;
+    for (const LevelTotal& total : totals)
+      level(total.sku, total.warehouse).by_documents += total.counters;
   }
 
   void tally_documents() {
@@ -123,7 +127,8 @@ class Checker {
     });
     scan<Adjustment>([&](const Adjustment& adjustment) {
       add(adjustment.applied);
-      if (adjustment.state == AdjustmentState::pending) check_waiting(FindingKind::adjustment, adjustment);
+      if (adjustment.state == AdjustmentState::pending)
+        check_waiting(FindingKind::adjustment, adjustment);
     });
     scan<Transfer>([&](const Transfer& transfer) { add(transfer.applied); });
   }
@@ -140,15 +145,19 @@ class Checker {
   void compare() {
     for (const auto& [id, sums] : std::exchange(levels_, {})) {
       std::vector<std::string> faults;
-      describe_differences(faults, sums.stored, sums.by_movements, "{} is {}, but its movements sum to {}");
-      describe_differences(faults, sums.by_movements_of_documents, sums.by_documents,
-                           "{} moved by {}, but orders, returns, adjustments and transfers account for {}");
+      describe_differences(faults, sums.stored, sums.by_movements,
+                           "{} is {}, but its movements sum to {}");
+      describe_differences(
+          faults, sums.by_movements_of_documents, sums.by_documents,
+          "{} moved by {}, but orders, returns, adjustments and transfers account for {}");
       if (sums.first_gap) {
-        faults.push_back(fmt::format("movement {} does not start where the one before it ended", *sums.first_gap + 1));
+        faults.push_back(fmt::format("movement {} does not start where the one before it ended",
+                                     *sums.first_gap + 1));
       }
       if (faults.empty()) continue;
       const auto [sku, warehouse] = split_id(id);
-      report({FindingKind::level, sku, fmt::format("In {}, {}.", warehouse, fmt::join(faults, "; "))});
+      report(
+          {FindingKind::level, sku, fmt::format("In {}, {}.", warehouse, fmt::join(faults, "; "))});
     }
     for (const auto& [id, sums] : std::exchange(sales_, {})) {
       if (sums.stored == sums.by_orders) continue;
@@ -161,7 +170,8 @@ class Checker {
   }
 
   void report(Finding finding) {
-    if (report_.finding_count++ < CheckReport::findings_max) report_.findings.push_back(std::move(finding));
+    if (report_.finding_count++ < CheckReport::findings_max)
+      report_.findings.push_back(std::move(finding));
   }
 
   View& view_;

@@ -23,7 +23,7 @@ class Decider {
  public:
   Decider(Overlay& rows, size_t weight_max) : rows_(rows), weight_max_(weight_max) {}
 
-  [[nodiscard]] bool full() const { return weight_ + rows_.movements().size() >= weight_max_; }
+  [[nodiscard]] bool full() const { return weight() >= weight_max_; }
 
   void run_timer(const Command& timer) {
     rows_.actor = system_actor;
@@ -36,17 +36,21 @@ class Decider {
     rows_.actor = job.actor;
     job.outcomes.reserve(job.steps.size());
     const auto job_start = job.dry_run ? std::optional(rows_.savepoint()) : std::nullopt;
+    // A dry run cannot be resumed, so how far it gets must not depend on what shares its batch.
+    const size_t weight_max = weight_max_ + (job.dry_run ? weight() : 0);
     for (const Step& step : job.steps) {
       const auto step_start = step.dry_run ? std::optional(rows_.savepoint()) : std::nullopt;
       weight_ += weight_of(job.outcomes.emplace_back(decide(rows_, step.command)).reply);
       if (step_start) rows_.rollback(*step_start);
       if (!job_start) rows_.forget_undo();
-      if (full()) break;
+      if (weight() >= weight_max) break;
     }
     if (job_start) rows_.rollback(*job_start);
   }
 
  private:
+  [[nodiscard]] size_t weight() const { return weight_ + rows_.movements().size(); }
+
   Overlay& rows_;
   size_t weight_max_;
   size_t weight_ = 0;
@@ -80,12 +84,18 @@ void Engine::stop() {
   wake();
 }
 
+bool Engine::has_jobs() {
+  const std::lock_guard lock(mutex_);
+  return !queue_.empty();
+}
+
 void Engine::run() {
   while (true) {
     const bool more_is_ready = run_batch();
     std::unique_lock lock(mutex_);
     if (stopping_ && queue_.empty()) return;
-    if (!more_is_ready) queued_.wait_for(lock, timer_poll, [&] { return stopping_ || !queue_.empty(); });
+    if (!more_is_ready)
+      queued_.wait_for(lock, timer_poll, [&] { return stopping_ || !queue_.empty(); });
   }
 }
 
@@ -149,7 +159,8 @@ bool Engine::decide_and_commit(Jobs& jobs) {
   Decider decider(rows, limits_.batch_weight);
   for (const Command& timer : timers) decider.run_timer(timer);
   size_t decided = 0;
-  while (decided < jobs.size() && (decided == 0 || !decider.full())) decider.run_job(*jobs[decided++]);
+  while (decided < jobs.size() && (decided == 0 || !decider.full()))
+    decider.run_job(*jobs[decided++]);
   const bool jobs_are_left = decided < jobs.size();
   if (jobs_are_left) put_back(jobs, decided);
 

@@ -44,12 +44,13 @@ class Engine {
   // `on_events` hears, on the engine's thread, how many events the store holds after a commit.
   Engine(Store& store, EngineLimits limits, std::function<void(uint64_t)> on_events);
 
-  // Any thread may call these four. `submit` leaves waking to the caller, who may have more to add.
+  // Any thread may call these five. `submit` leaves waking to the caller, who may have more to add.
   void submit(std::unique_ptr<Job> job);
   void wake() { queued_.notify_one(); }
   // Makes `run` return once the queue is empty, and turns later jobs away.
   void stop();
   [[nodiscard]] bool healthy() const { return healthy_; }
+  [[nodiscard]] bool has_jobs();
 
   void run();
   // Runs the due timers and the queued jobs that fit one batch. True if more work may be ready.

@@ -35,29 +35,33 @@ struct Client::State {
     error_code error;
     if (endpoints.empty()) endpoints = asio::ip::tcp::resolver(io).resolve(host, port, error);
     require_ok(error);
-    link.stream.async_connect(endpoints, [this, &link](error_code failure, const auto& /*endpoint*/) {
-      require_ok(failure);
-      link.stream.socket().set_option(asio::ip::tcp::no_delay(true));
-      write(link);
-    });
+    link.stream.async_connect(endpoints,
+                              [this, &link](error_code failure, const auto& /*endpoint*/) {
+                                require_ok(failure);
+                                link.stream.socket().set_option(asio::ip::tcp::no_delay(true));
+                                write(link);
+                              });
   }
 
   void write(Link& link) {
-    asio::async_write(link.stream, asio::buffer(link.output), [this, &link](error_code error, size_t /*bytes*/) {
-      require_ok(error);
-      read(link);
-    });
+    asio::async_write(link.stream, asio::buffer(link.output),
+                      [this, &link](error_code error, size_t /*bytes*/) {
+                        require_ok(error);
+                        read(link);
+                      });
   }
 
   void read(Link& link) {
     link.parser.emplace().body_limit(uint64_t{1} << 30);
-    beast::http::async_read(link.stream, link.input, *link.parser, [this, &link](error_code error, size_t /*bytes*/) {
-      require_ok(error);
-      auto& message = link.parser->get();
-      if (!message.keep_alive()) link.stream.close();
-      idle.push_back(&link);
-      std::exchange(link.on_response, {})({static_cast<int>(message.result_int()), std::move(message.body())});
-    });
+    beast::http::async_read(
+        link.stream, link.input, *link.parser, [this, &link](error_code error, size_t /*bytes*/) {
+          require_ok(error);
+          auto& message = link.parser->get();
+          if (!message.keep_alive()) link.stream.close();
+          idle.push_back(&link);
+          std::exchange(link.on_response,
+                        {})({static_cast<int>(message.result_int()), std::move(message.body())});
+        });
   }
 
   std::string origin, host, port, prefix, headers;
@@ -80,13 +84,15 @@ Client::Client(const std::string& url, const std::string& key, std::chrono::seco
   state_->port = parsed->has_port() ? std::string(parsed->port()) : "80";
   state_->prefix = std::string(parsed->encoded_path());
   if (state_->prefix.ends_with('/')) state_->prefix.pop_back();
-  state_->headers = fmt::format("Host: {}\r\nAuthorization: Bearer {}\r\nContent-Type: application/json\r\n", authority, key);
+  state_->headers = fmt::format(
+      "Host: {}\r\nAuthorization: Bearer {}\r\nContent-Type: application/json\r\n", authority, key);
   state_->timeout = timeout;
 }
 
 Client::~Client() = default;
 
-void Client::send(Method method, const std::string& target, std::string body, OnResponse on_response) {
+void Client::send(Method method, const std::string& target, std::string body,
+                  OnResponse on_response) {
   if (state_->idle.empty()) state_->idle.push_back(&state_->links.emplace_back(state_->io));
   State::Link& link = *state_->idle.back();
   state_->idle.pop_back();

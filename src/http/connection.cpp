@@ -14,6 +14,7 @@ using ParseError = boost::beast::http::error;
 
 constexpr size_t header_bytes_max = size_t{32} * 1024;
 constexpr size_t small_body_bytes = size_t{64} * 1024;
+constexpr size_t turned_away_max = 64;
 constexpr size_t idle_buffer_bytes = 2048;
 constexpr size_t bytes_that_earn_a_second = size_t{16} * 1024;
 constexpr std::chrono::seconds linger_timeout{2};
@@ -25,7 +26,10 @@ void Connection::start() {
   error_code ignored;
   socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
   socket_.non_blocking(true, ignored);
-  if (++loop_.shared.connections > loop_.shared.options.connections_max) {
+  const size_t connections = ++loop_.shared.connections;
+  // Those being turned away hold descriptors too.
+  if (connections > loop_.shared.options.connections_max + turned_away_max) return close();
+  if (connections > loop_.shared.options.connections_max) {
     parser_.emplace(request_);
     return refuse_and_close(503, "The server has too many connections. Try again.");
   }
@@ -50,15 +54,18 @@ void Connection::await_request() {
 }
 
 void Connection::read_more() {
-  const size_t room = head_accepted_ ? std::clamp(request_.body.size(), idle_buffer_bytes, small_body_bytes)
-                                     : idle_buffer_bytes;
-  socket_.async_read_some(input_.prepare(room), [self = shared_from_this()](error_code error, size_t bytes) {
-    if (self->phase_ != Phase::idle && self->phase_ != Phase::reading) return;
-    if (error) return self->close();
-    self->input_.commit(bytes);
-    self->note_progress(bytes);
-    self->parse();
-  });
+  const size_t room = head_accepted_
+                          ? std::clamp(request_.body.size(), idle_buffer_bytes, small_body_bytes)
+                          : idle_buffer_bytes;
+  socket_.async_read_some(input_.prepare(room),
+                          [self = shared_from_this()](error_code error, size_t bytes) {
+                            if (self->phase_ != Phase::idle && self->phase_ != Phase::reading)
+                              return;
+                            if (error) return self->close();
+                            self->input_.commit(bytes);
+                            self->note_progress(bytes);
+                            self->parse();
+                          });
 }
 
 void Connection::parse() {
@@ -90,18 +97,17 @@ bool Connection::accept_head() {
     refuse_and_close(400, "The body must be sent plain or chunked, and not compressed.");
     return false;
   }
-  const std::optional<size_t> size =
-      parser_->chunked() ? std::nullopt : std::optional(parser_->content_length().value_or(0));
+  const size_t size = parser_->content_length().value_or(0);
   refusal_ = loop_.shared.handler->screen(request_);
   if (refusal_) {
     parser_->discards_body = true;
-    if (size && *size <= small_body_bytes && !parser_->expects_continue) return true;
+    if (!parser_->chunked() && size <= small_body_bytes && !parser_->expects_continue) return true;
     respond(*std::exchange(refusal_, {}), false);
     return false;
   }
-  if (!accept_body_bytes(size.value_or(0))) return false;
+  if (!accept_body_bytes(size)) return false;
   // With room for the padding that a JSON parser wants.
-  if (size > 0) request_.body.reserve(*size + 64);
+  if (size > 0) request_.body.reserve(size + 64);
   if (parser_->expects_continue && !parser_->is_done()) {
     constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
     error_code error;
@@ -138,10 +144,12 @@ void Connection::continue_with(Render render) {
 
 void Connection::refuse_malformed(error_code error) {
   if (error == ParseError::body_limit) {
-    return refuse_and_close(413, fmt::format("The body is over {} bytes.", loop_.shared.options.body_bytes_max));
+    return refuse_and_close(
+        413, fmt::format("The body is over {} bytes.", loop_.shared.options.body_bytes_max));
   }
   if (error == ParseError::header_limit) {
-    return refuse_and_close(400, fmt::format("The request line and headers are over {} bytes.", header_bytes_max));
+    return refuse_and_close(
+        400, fmt::format("The request line and headers are over {} bytes.", header_bytes_max));
   }
   refuse_and_close(400, fmt::format("The request is not valid HTTP: {}.", error.message()));
 }
@@ -158,12 +166,15 @@ void Connection::respond(Response response, bool keep_open) {
   output_head_.append("HTTP/1.1 ").append(std::to_string(response.status)).append(" ");
   output_head_.append(reason.data(), reason.size()).append("\r\n");
   output_head_.append(loop_.date_header()).append(response.headers);
+  if (!response.allow.empty()) output_head_.append("Allow: ").append(response.allow).append("\r\n");
   if (!keeps_open_) {
     output_head_ += "Connection: close\r\n";
   } else if (parser_->is_http_1_0) {
     output_head_ += "Connection: keep-alive\r\n";
   }
-  output_head_.append("Content-Length: ").append(std::to_string(response.body.size())).append("\r\n\r\n");
+  output_head_.append("Content-Length: ")
+      .append(std::to_string(response.body.size()))
+      .append("\r\n\r\n");
   if (parser_->is_head) response.body.clear();
   // One buffer is the cheaper system call.
   if (response.body.size() <= idle_buffer_bytes / 2) {
@@ -182,14 +193,16 @@ void Connection::write_more() {
   while (written_bytes_ < output_head_.size() + output_body_.size()) {
     const asio::const_buffer head = asio::buffer(output_head_) + written_bytes_;
     const asio::const_buffer body =
-        asio::buffer(output_body_) + (written_bytes_ - std::min(written_bytes_, output_head_.size()));
+        asio::buffer(output_body_) +
+        (written_bytes_ - std::min(written_bytes_, output_head_.size()));
     error_code error;
     const size_t bytes = body.size() == 0 ? socket_.write_some(head, error)
                                           : socket_.write_some(std::array{head, body}, error);
     if (error == asio::error::would_block) {
-      return socket_.async_wait(Socket::wait_write, [self = shared_from_this()](error_code failure) {
-        failure ? self->close() : self->write_more();
-      });
+      return socket_.async_wait(Socket::wait_write,
+                                [self = shared_from_this()](error_code failure) {
+                                  failure ? self->close() : self->write_more();
+                                });
     }
     if (error) return close();
     written_bytes_ += bytes;
@@ -212,9 +225,10 @@ void Connection::finish_response() {
 
 void Connection::linger() {
   thread_local std::array<char, small_body_bytes> discarded;
-  socket_.async_read_some(asio::buffer(discarded), [self = shared_from_this()](error_code error, size_t /*bytes*/) {
-    error ? self->close() : self->linger();
-  });
+  socket_.async_read_some(asio::buffer(discarded),
+                          [self = shared_from_this()](error_code error, size_t /*bytes*/) {
+                            error ? self->close() : self->linger();
+                          });
 }
 
 void Connection::close() {
@@ -237,7 +251,9 @@ void Connection::hurry() {
   deadline_ = std::min(deadline_, std::chrono::steady_clock::now() + grace);
 }
 
-void Connection::start_transfer() { deadline_ = loop_.now() + loop_.shared.options.transfer_timeout; }
+void Connection::start_transfer() {
+  deadline_ = loop_.now() + loop_.shared.options.transfer_timeout;
+}
 
 void Connection::note_progress(size_t bytes) {
   if (phase_ == Phase::idle || loop_.draining()) return;

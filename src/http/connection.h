@@ -16,7 +16,9 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   void resume(Render render) override { loop_.deliver(shared_from_this(), std::move(render)); }
   void continue_with(Render render);
 
-  [[nodiscard]] bool is_late() const { return phase_ != Phase::handling && loop_.now() >= deadline_; }
+  [[nodiscard]] bool is_late() const {
+    return phase_ != Phase::handling && loop_.now() >= deadline_;
+  }
   void time_out();
   // Brings the deadline forward, since the server is stopping.
   void hurry();

@@ -14,7 +14,8 @@ void Loop::run() {
 
 void Loop::tick() {
   now_ = std::chrono::steady_clock::now();
-  date_header_ = absl::FormatTime("Date: %a, %d %b %Y %H:%M:%S GMT\r\n", absl::Now(), absl::UTCTimeZone());
+  date_header_ =
+      absl::FormatTime("Date: %a, %d %b %Y %H:%M:%S GMT\r\n", absl::Now(), absl::UTCTimeZone());
   // One sweep is far cheaper than a timer for each request.
   std::vector<std::shared_ptr<Connection>> late;
   for (const auto& connection : connections_) {

@@ -12,7 +12,8 @@
 
 namespace holdfast::http {
 
-using Socket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type>;
+using Socket =
+    boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type>;
 using Instant = std::chrono::steady_clock::time_point;
 
 // What all of a server's threads share.

@@ -23,6 +23,7 @@ struct Response {
   std::string body{};
   // Whole lines with their CRLF, from constants: never a caller's text.
   std::string_view headers{};
+  std::string_view allow{};  // For a 405.
 };
 
 // Where the answer to one request goes, once it is ready.
@@ -43,7 +44,8 @@ class Handler {
   // Sees a request before its body is read, and may refuse it.
   virtual std::optional<Response> screen(const Request& request) = 0;
   // Answers now, or else later through `responder`. `request` stays valid until then.
-  virtual std::optional<Response> handle(Request& request, const std::shared_ptr<Responder>& responder) = 0;
+  virtual std::optional<Response> handle(Request& request,
+                                         const std::shared_ptr<Responder>& responder) = 0;
   // The answer to what the server itself refuses: 400, 408, 413 or 503.
   virtual Response refusal(int status, std::string_view detail) = 0;
   // Follows each run of requests that were ready together.

@@ -27,7 +27,8 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   using Field = boost::beast::http::field;
   using Verb = boost::beast::http::verb;
 
-  void on_request_impl(Verb verb, Text /*method*/, Text target, int version, Error& /*error*/) override {
+  void on_request_impl(Verb verb, Text /*method*/, Text target, int version,
+                       Error& /*error*/) override {
     is_head = verb == Verb::head;
     is_http_1_0 = version == 10;
     request_.method = verb == Verb::post ? Method::post : Method::other;
@@ -58,7 +59,8 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
     return on_body_impl(bytes, error);
   }
 
-  void on_response_impl(int /*code*/, Text /*reason*/, int /*version*/, Error& /*error*/) override {}
+  void on_response_impl(int /*code*/, Text /*reason*/, int /*version*/, Error& /*error*/) override {
+  }
   void on_header_impl(Error& /*error*/) override {}
   void on_body_init_impl(const boost::optional<uint64_t>& /*size*/, Error& /*error*/) override {}
   void on_chunk_header_impl(uint64_t /*size*/, Text /*extensions*/, Error& /*error*/) override {}

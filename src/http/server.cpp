@@ -17,23 +17,26 @@ using asio::ip::tcp;
 // The first loop also accepts, and deals connections out in turn.
 struct Server::State {
   explicit State(ServerOptions options)
-      : shared{std::move(options)}, acceptor(loops.emplace_back(shared).io), pause(loops.front().io) {
+      : shared{std::move(options)},
+        acceptor(loops.emplace_back(shared).io),
+        pause(loops.front().io) {
     while (loops.size() < shared.options.threads) loops.emplace_back(shared);
   }
 
   void accept() {
     if (!acceptor.is_open()) return;
     Loop& loop = loops[accepted++ % loops.size()];
-    acceptor.async_accept(loop.io.get_executor(), [this, &loop](boost::system::error_code error, Socket socket) {
-      if (!error) {
-        if (acceptor.is_open()) loop.adopt(std::move(socket));
-        return accept();
-      }
-      if (!acceptor.is_open()) return;
-      // Out of descriptors, most likely. Trying again at once would only spin.
-      pause.expires_after(std::chrono::milliseconds(20));
-      pause.async_wait([this](boost::system::error_code /*cancelled*/) { accept(); });
-    });
+    acceptor.async_accept(
+        loop.io.get_executor(), [this, &loop](boost::system::error_code error, Socket socket) {
+          if (!error) {
+            if (acceptor.is_open()) loop.adopt(std::move(socket));
+            return accept();
+          }
+          if (!acceptor.is_open()) return;
+          // Out of descriptors, most likely. Trying again at once would only spin.
+          pause.expires_after(std::chrono::milliseconds(20));
+          pause.async_wait([this](boost::system::error_code /*cancelled*/) { accept(); });
+        });
   }
 
   Shared shared;
@@ -58,7 +61,8 @@ Server::Server(ServerOptions options) : state_(std::make_unique<State>(std::move
     acceptor.listen(65'535);
     state_->endpoint = acceptor.local_endpoint();
   } catch (const boost::system::system_error& error) {
-    throw std::runtime_error(fmt::format("cannot listen on {}:{}: {}", wanted.host, wanted.port, error.code().message()));
+    throw std::runtime_error(fmt::format("cannot listen on {}:{}: {}", wanted.host, wanted.port,
+                                         error.code().message()));
   }
 }
 
@@ -74,7 +78,8 @@ void Server::start(Handler& handler) {
   state_->shared.handler = &handler;
   state_->accept();
   for (Loop& loop : state_->loops) {
-    pthread_setname_np(state_->threads.emplace_back([&loop] { loop.run(); }).native_handle(), "http");
+    pthread_setname_np(state_->threads.emplace_back([&loop] { loop.run(); }).native_handle(),
+                       "http");
   }
 }
 

@@ -1,6 +1,7 @@
 #include "wire/json_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -53,7 +54,8 @@ std::string canonical_object(Value& value, int depth) {
     JsonWriter(key).string(take(member.unescaped_key()));
     std::string copied = canonical(member.value(), depth + 1);
     require_metadata_room(bytes += key.size() + copied.size());
-    if (!members.emplace(key, std::move(copied)).second) throw BadInput{{}, "has the key " + key + " twice"};
+    if (!members.emplace(key, std::move(copied)).second)
+      throw BadInput{{}, "has the key " + key + " twice"};
   }
   std::string text = "{";
   for (const auto& [key, copied] : members) {
@@ -69,7 +71,8 @@ std::string canonical(Value& value, int depth) {
     if (depth > limits::json_depth) {
       throw BadInput{{}, fmt::format("is nested over {} deep", limits::json_depth)};
     }
-    text = type == JsonType::object ? canonical_object(value, depth) : canonical_array(value, depth);
+    text =
+        type == JsonType::object ? canonical_object(value, depth) : canonical_array(value, depth);
   } else if (type == JsonType::string) {
     JsonWriter(text).string(take(value.get_string()));
   } else {
@@ -107,7 +110,8 @@ void check_name(std::string_view name) {
   if (name.empty() || name.size() > limits::name_bytes) {
     throw BadInput{{}, fmt::format("must be 1 to {} bytes long", limits::name_bytes)};
   }
-  if (name.front() == ' ' || name.back() == ' ') throw BadInput{{}, "must not start or end with a space"};
+  if (name.front() == ' ' || name.back() == ' ')
+    throw BadInput{{}, "must not start or end with a space"};
   for (unsigned char previous = 0; const unsigned char byte : name) {
     if (byte < 0x20 || byte == 0x7f || (previous == 0xc2 && byte < 0xa0)) {
       throw BadInput{{}, "must not hold control characters"};
@@ -172,8 +176,9 @@ Quantity read_signed_quantity(Value& value) {
   require_type(value, JsonType::number, "must be a number");
   const std::optional<Quantity> quantity = Quantity::parse(token_of(value));
   if (!quantity || quantity->magnitude() > limits::quantity) {
-    throw BadInput{{}, fmt::format("must be a number up to {}, with at most {} decimals",
-                                   to_string(limits::quantity), Quantity::decimals_max)};
+    throw BadInput{{},
+                   fmt::format("must be a number up to {}, with at most {} decimals",
+                               to_string(limits::quantity), Quantity::decimals_max)};
   }
   return *quantity;
 }
@@ -212,7 +217,8 @@ std::string read_metadata(Value& value) {
 
 Document::Document(Body body) {
   const std::string_view text = body.text();
-  document_ = take(parser().iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING));
+  document_ =
+      take(parser().iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING));
 }
 
 Document::~Document() {

@@ -71,13 +71,14 @@ auto read_array(Value& value, size_t size_max, const Read& read_element) {
 template <class Target, class Member, class Read>
 struct Field {
   std::string_view name;
-  Member Target::*member;
+  Member Target::* member;
   Read read;
   bool required;
 
   // Null leaves an optional field out, and clears a setting.
   void read_into(Target& target, Value& value) const {
-    const bool is_null = !required && take(value.type()) == JsonType::null && token_of(value) == "null";
+    const bool is_null =
+        !required && take(value.type()) == JsonType::null && token_of(value) == "null";
     if constexpr (is_a<Member, Patch>) {
       (target.*member).given = true;
       if (!is_null) (target.*member).value = read(value);
@@ -88,16 +89,17 @@ struct Field {
 };
 
 template <class Target, class Member, class Read>
-constexpr auto required(std::string_view name, Member Target::*member, Read read) {
+constexpr auto required(std::string_view name, Member Target::* member, Read read) {
   return Field<Target, Member, Read>{name, member, read, true};
 }
 
 template <class Target, class Member, class Read>
-constexpr auto optional(std::string_view name, Member Target::*member, Read read) {
+constexpr auto optional(std::string_view name, Member Target::* member, Read read) {
   return Field<Target, Member, Read>{name, member, read, false};
 }
 
-[[noreturn]] void throw_unknown_field(std::string_view name, std::initializer_list<std::string_view> known);
+[[noreturn]] void throw_unknown_field(std::string_view name,
+                                      std::initializer_list<std::string_view> known);
 
 template <class Target, class... Fields>
 void read_fields(Object object, Target& target, const Fields&... fields) {

@@ -17,18 +17,21 @@ void write_if_named(JsonWriter& json, std::string_view key, const std::string& n
 }
 
 void write_counters(JsonWriter& json, const Counters& counters) {
-  for_each_member<Counters>([&](auto counter) { json.field(counter.name, counters.*counter.pointer); });
+  for_each_member<Counters>(
+      [&](auto counter) { json.field(counter.name, counters.*counter.pointer); });
 }
 
 // An array with one object for each element, whose members `write_members` writes.
 template <class Elements, class Write>
-void write_objects(JsonWriter& json, std::string_view key, const Elements& elements, const Write& write_members) {
+void write_objects(JsonWriter& json, std::string_view key, const Elements& elements,
+                   const Write& write_members) {
   json.key(key).array([&] {
     for (const auto& element : elements) json.object([&] { write_members(element); });
   });
 }
 
-void write_lines(JsonWriter& json, const std::vector<Line>& lines, std::string_view quantity_key, bool with_condition) {
+void write_lines(JsonWriter& json, const std::vector<Line>& lines, std::string_view quantity_key,
+                 bool with_condition) {
   write_objects(json, "lines", lines, [&](const Line& line) {
     json.field("sku", line.sku);
     json.field(quantity_key, line.quantity);
@@ -62,7 +65,8 @@ void write_members(JsonWriter& json, const Order& order) {
   json.key("metadata").raw(order.metadata.empty() ? std::string_view("null") : order.metadata);
   write_if_named(json, "region", order.region);
   for (const Action& action : order.actions) {
-    if (action.kind == ActionKind::payment && action.refund.empty()) json.field("payment", action.id);
+    if (action.kind == ActionKind::payment && action.refund.empty())
+      json.field("payment", action.id);
   }
   write_objects(json, "lines", order.lines, [&](const OrderLine& line) {
     json.field("sku", line.sku);
@@ -103,7 +107,8 @@ void write_members(JsonWriter& json, const Adjustment& adjustment) {
 void write_members(JsonWriter& json, const Return& received) {
   write_deferrable(json, received);
   json.name_or_null("order", received.order);
-  json.field("unmatched", std::ranges::any_of(received.lines, [](const Line& line) { return line.order.empty(); }));
+  json.field("unmatched", std::ranges::any_of(received.lines,
+                                              [](const Line& line) { return line.order.empty(); }));
   json.field("restocked_at", received.restocked_at);
   write_lines(json, received.lines, "quantity", true);
   write_objects(json, "restocked", received.restocked, [&](const LevelTotal& total) {

@@ -69,35 +69,39 @@ constexpr auto read_seconds = read_integer<1, limits::hold.count()>;
 
 Command parse_place_order(std::string&& /*id*/, Body body) {
   using C = PlaceOrder;
-  return read_body(body, C{}, required("id", &C::id, read_name),
-                   optional("customer", &C::customer, read_name),
-                   required("lines", &C::lines, lines_of(quantity, warehouse, optional("sale", &Line::sale, read_name))),
-                   optional("hold_seconds", &C::hold_seconds, read_seconds),
-                   optional("confirm", &C::confirm, read_bool),
-                   optional("region", &C::region, read_name),
-                   optional("metadata", &C::metadata, read_metadata),
-                   optional("wait_seconds", &C::wait_seconds, read_integer<0, limits::hold.count()>));
+  return read_body(
+      body, C{}, required("id", &C::id, read_name), optional("customer", &C::customer, read_name),
+      required("lines", &C::lines,
+               lines_of(quantity, warehouse, optional("sale", &Line::sale, read_name))),
+      optional("hold_seconds", &C::hold_seconds, read_seconds),
+      optional("confirm", &C::confirm, read_bool), optional("region", &C::region, read_name),
+      optional("metadata", &C::metadata, read_metadata),
+      optional("wait_seconds", &C::wait_seconds, read_integer<0, limits::hold.count()>));
 }
 
 Command parse_confirm_order(std::string&& id, Body body) {
-  return read_body(body, ConfirmOrder{std::move(id)}, optional("payment", &ConfirmOrder::payment, read_name));
+  return read_body(body, ConfirmOrder{std::move(id)},
+                   optional("payment", &ConfirmOrder::payment, read_name));
 }
 
 Command parse_cancel_order(std::string&& id, Body body) {
   using C = CancelOrder;
-  return read_body(body, C{std::move(id)}, optional("if_state", &C::if_state, read_enum<OrderState>),
-                   optional("id", &C::id, read_name), optional("lines", &C::lines, lines_of(quantity)));
+  return read_body(
+      body, C{std::move(id)}, optional("if_state", &C::if_state, read_enum<OrderState>),
+      optional("id", &C::id, read_name), optional("lines", &C::lines, lines_of(quantity)));
 }
 
 Command parse_extend_order(std::string&& id, Body body) {
-  return read_body(body, ExtendOrder{std::move(id)}, required("expires_at", &ExtendOrder::expires_at, read_time));
+  return read_body(body, ExtendOrder{std::move(id)},
+                   required("expires_at", &ExtendOrder::expires_at, read_time));
 }
 
 Command parse_amend_order(std::string&& id, Body body) {
   using C = AmendOrder;
-  return read_body(body, C{std::move(id)}, required("id", &C::id, read_name),
-                   required("expected_version", &C::expected_version, read_integer<0, 1'000'000'000'000>),
-                   required("lines", &C::lines, lines_of(quantity_or_zero)));
+  return read_body(
+      body, C{std::move(id)}, required("id", &C::id, read_name),
+      required("expected_version", &C::expected_version, read_integer<0, 1'000'000'000'000>),
+      required("lines", &C::lines, lines_of(quantity_or_zero)));
 }
 
 Command parse_ship_order(std::string&& id, Body body) {
@@ -109,7 +113,8 @@ Command parse_ship_order(std::string&& id, Body body) {
 }
 
 Command parse_extend_holds(std::string&& /*id*/, Body body) {
-  return read_body(body, ExtendHolds{}, required("expires_at", &ExtendHolds::expires_at, read_time));
+  return read_body(body, ExtendHolds{},
+                   required("expires_at", &ExtendHolds::expires_at, read_time));
 }
 
 Command parse_settle_refund(std::string&& id, Body body) {
@@ -118,36 +123,45 @@ Command parse_settle_refund(std::string&& id, Body body) {
 
 Command parse_adjust(std::string&& /*id*/, Body body) {
   using C = Adjust;
-  return read_body(body, C{}, required("id", &C::id, read_name), required("reason", &C::reason, read_text),
-                   optional("occurred_at", &C::occurred_at, read_time),
-                   required("lines", &C::lines, lines_of(required("delta", &Line::quantity, read_delta), warehouse, condition)));
+  return read_body(
+      body, C{}, required("id", &C::id, read_name), required("reason", &C::reason, read_text),
+      optional("occurred_at", &C::occurred_at, read_time),
+      required("lines", &C::lines,
+               lines_of(required("delta", &Line::quantity, read_delta), warehouse, condition)));
 }
 
 Command parse_receive_return(std::string&& /*id*/, Body body) {
   using C = ReceiveReturn;
-  return read_body(body, C{}, required("id", &C::id, read_name), optional("order", &C::order, read_name),
-                   optional("occurred_at", &C::occurred_at, read_time),
-                   required("lines", &C::lines, lines_of(quantity, optional("order", &Line::order, read_name), warehouse, condition)));
+  return read_body(
+      body, C{}, required("id", &C::id, read_name), optional("order", &C::order, read_name),
+      optional("occurred_at", &C::occurred_at, read_time),
+      required(
+          "lines", &C::lines,
+          lines_of(quantity, optional("order", &Line::order, read_name), warehouse, condition)));
 }
 
 Command parse_count_stock(std::string&& /*id*/, Body body) {
   using C = CountStock;
-  constexpr auto expected = optional("expected_on_hand", &Line::expected_on_hand, read_signed_quantity);
-  return read_body(body, C{}, required("id", &C::id, read_name), optional("as_of", &C::as_of, read_time),
-                   optional("basis", &C::basis, read_enum<CountBasis>),
-                   required("lines", &C::lines, lines_of<Alike::kept>(quantity_or_zero, warehouse, expected)));
+  constexpr auto expected =
+      optional("expected_on_hand", &Line::expected_on_hand, read_signed_quantity);
+  return read_body(
+      body, C{}, required("id", &C::id, read_name), optional("as_of", &C::as_of, read_time),
+      optional("basis", &C::basis, read_enum<CountBasis>),
+      required("lines", &C::lines, lines_of<Alike::kept>(quantity_or_zero, warehouse, expected)));
 }
 
 Command parse_transfer_stock(std::string&& /*id*/, Body body) {
   using C = TransferStock;
-  return read_body(body, C{}, required("id", &C::id, read_name), required("from", &C::from, read_name),
-                   required("to", &C::to, read_name), required("lines", &C::lines, lines_of(quantity)));
+  return read_body(body, C{}, required("id", &C::id, read_name),
+                   required("from", &C::from, read_name), required("to", &C::to, read_name),
+                   required("lines", &C::lines, lines_of(quantity)));
 }
 
 Command parse_start_freeze(std::string&& /*id*/, Body body) {
   using C = StartFreeze;
   return read_body(body, C{}, required("id", &C::id, read_name),
-                   required("warehouse", &C::warehouse, read_name), required("seconds", &C::seconds, read_seconds));
+                   required("warehouse", &C::warehouse, read_name),
+                   required("seconds", &C::seconds, read_seconds));
 }
 
 Command parse_end_freeze(std::string&& id, Body body) {
@@ -157,12 +171,14 @@ Command parse_end_freeze(std::string&& id, Body body) {
 Command parse_set_item(std::string&& id, Body body) {
   using C = SetItem;
   return read_body(body, C{std::move(id)}, optional("name", &C::name, read_text),
-                   optional("tracked", &C::tracked, read_bool), optional("paused", &C::paused, read_bool),
+                   optional("tracked", &C::tracked, read_bool),
+                   optional("paused", &C::paused, read_bool),
                    optional("decimals", &C::decimals, read_integer<0, Quantity::decimals_max>),
                    optional("safety_stock", &C::safety_stock, read_quantity_or_zero),
                    optional("backorder_limit", &C::backorder_limit, read_quantity_or_zero),
                    optional("low_stock_threshold", &C::low_stock_threshold, read_quantity_or_zero),
-                   optional("components", &C::components, lines_of<Alike::summed, limits::components>(quantity)));
+                   optional("components", &C::components,
+                            lines_of<Alike::summed, limits::components>(quantity)));
 }
 
 Command parse_set_warehouse(std::string&& id, Body body) {
@@ -177,7 +193,8 @@ Command parse_set_sale(std::string&& id, Body body) {
   using C = SetSale;
   return read_body(body, C{std::move(id)}, optional("skus", &C::skus, read_name_set<limits::lines>),
                    optional("quantity", &C::quantity, read_quantity_or_zero),
-                   optional("starts_at", &C::starts_at, read_time), optional("ends_at", &C::ends_at, read_time),
+                   optional("starts_at", &C::starts_at, read_time),
+                   optional("ends_at", &C::ends_at, read_time),
                    optional("limit_per_customer", &C::limit_per_customer, read_positive_quantity));
 }
 
@@ -185,7 +202,9 @@ std::vector<BatchEntry> parse_batch(Body body) {
   struct Batch {
     std::vector<BatchEntry> requests;
   };
-  const auto read_unparsed = [](Value& value) { return Body::within(take(simdjson::to_json_string(value))); };
+  const auto read_unparsed = [](Value& value) {
+    return Body::within(take(simdjson::to_json_string(value)));
+  };
   const auto read_entries = [&](Value& value) {
     return read_array(value, limits::batch_requests, [&](Value& entry) {
       return read_object<BatchEntry>(entry, required("path", &BatchEntry::path, read_text),

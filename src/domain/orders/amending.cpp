@@ -20,7 +20,8 @@ struct Plan {
   }
 };
 
-MaybeRefusal make_plan(Overlay& rows, const Order& order, const std::vector<Line>& lines, Plan& plan) {
+MaybeRefusal make_plan(Overlay& rows, const Order& order, const std::vector<Line>& lines,
+                       Plan& plan) {
   plan.less.resize(order.lines.size());
   plan.more.resize(order.lines.size());
   LinesBySku positions_by_sku = lines_by_sku(order);

@@ -34,7 +34,8 @@ MaybeRefusal share_out(Overlay& rows, const Order& order, const std::vector<Line
   LinesBySku positions = lines_by_sku(order);
   for (const Line& line : lines) {
     if (auto refusal = check_decimals(rows.find<Item>(line.sku), line)) return refusal;
-    const Quantity excess = draw_open_units(order, positions[line.sku], line.quantity, draw, shares);
+    const Quantity excess =
+        draw_open_units(order, positions[line.sku], line.quantity, draw, shares);
     if (excess.positive()) {
       return exceeds_order(order, line.sku,
                            fmt::format("{} open, not {}", to_string(line.quantity - excess),
@@ -45,7 +46,8 @@ MaybeRefusal share_out(Overlay& rows, const Order& order, const std::vector<Line
 }
 
 Refusal exceeds_order(const Order& order, const std::string& sku, std::string_view problem) {
-  return {Code::exceeds_order, fmt::format("Of {}, the order {} has {}.", sku, order.id, problem), sku};
+  return {Code::exceeds_order, fmt::format("Of {}, the order {} has {}.", sku, order.id, problem),
+          sku};
 }
 
 }  // namespace holdfast

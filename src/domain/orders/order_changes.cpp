@@ -34,7 +34,8 @@ Ref<Order> current_order(Overlay& rows, std::string_view id) {
   Time expires_at = *order->expires_at;
   for (const HoldExtension& extension : shop_of(rows).hold_extensions) {
     if (order->number >= extension.order_count || expires_at <= extension.made_at) continue;
-    expires_at = std::max(expires_at, std::min<Time>(extension.expires_at, order->created_at + limits::hold));
+    expires_at = std::max(expires_at,
+                          std::min<Time>(extension.expires_at, order->created_at + limits::hold));
   }
   if (expires_at == order->expires_at) return order;
   auto extended = std::make_shared<Order>(*order);
@@ -52,7 +53,8 @@ MaybeRefusal add_line(Overlay& rows, Order& order, const Line& line) {
   OrderLine& added = order.lines.emplace_back(OrderLine{
       .sku = line.sku, .quantity = line.quantity, .warehouse = line.warehouse, .sale = line.sale});
   if (!item->is_kit()) {
-    added.parts.push_back({.sku = line.sku, .per_unit = Quantity::units(1), .untracked = item->untracked});
+    added.parts.push_back(
+        {.sku = line.sku, .per_unit = Quantity::units(1), .untracked = item->untracked});
   }
   for (const Component& component : item->components) {
     added.parts.push_back({.sku = component.sku,
@@ -96,7 +98,9 @@ void release_units(OrderLine& line, Quantity units) {
 }
 
 bool finish_if_empty(Order& order) {
-  const auto any_line = [&](const auto& matches) { return std::ranges::any_of(order.lines, matches); };
+  const auto any_line = [&](const auto& matches) {
+    return std::ranges::any_of(order.lines, matches);
+  };
   if (any_line([](const OrderLine& line) { return line.open().positive(); })) return false;
   const bool some_shipped = any_line([](const OrderLine& line) { return line.shipped.positive(); });
   order.state = some_shipped ? OrderState::shipped : OrderState::cancelled;
@@ -128,7 +132,8 @@ MaybeRefusal move_order_stock(Overlay& rows, const Order& before, const Order& a
 }
 
 void move_holds(Overlay& rows, const Order& before, const Order& after, MovementKind kind) {
-  const MaybeRefusal refusal = move_order_stock(rows, before, after, {kind, after.id, rows.moment()});
+  const MaybeRefusal refusal =
+      move_order_stock(rows, before, after, {kind, after.id, rows.moment()});
   HOLDFAST_CHECK(!refusal);
 }
 
@@ -168,9 +173,10 @@ std::optional<Outcome> answer_repeat(const Ref<Order>& order, const Action& acti
 
 MaybeRefusal remember(Order& order, Action action) {
   if (order.actions.size() >= limits::order_actions) {
-    return Refusal{Code::too_many,
-                   fmt::format("An order can have {} payments, shipments, line cancels and amendments.",
-                               limits::order_actions)};
+    return Refusal{
+        Code::too_many,
+        fmt::format("An order can have {} payments, shipments, line cancels and amendments.",
+                    limits::order_actions)};
   }
   order.actions.push_back(std::move(action));
   return std::nullopt;

@@ -9,12 +9,13 @@ namespace holdfast {
 namespace {
 
 Refusal refund_due(const Refund& refund) {
-  constexpr std::array<std::string_view, 3> causes = {
-      "its hold expired and the stock is gone", "it was cancelled", "it was already paid"};
-  return {Code::refund_due,
-          fmt::format("The order {} cannot take this payment: {}. Refund it, then settle refund {}.",
-                      refund.order, causes[static_cast<size_t>(refund.cause)], refund.id),
-          refund.id};
+  constexpr std::array<std::string_view, 3> causes = {"its hold expired and the stock is gone",
+                                                      "it was cancelled", "it was already paid"};
+  return {
+      Code::refund_due,
+      fmt::format("The order {} cannot take this payment: {}. Refund it, then settle refund {}.",
+                  refund.order, causes[static_cast<size_t>(refund.cause)], refund.id),
+      refund.id};
 }
 
 // The one refusal that is stored.

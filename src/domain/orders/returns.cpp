@@ -100,7 +100,8 @@ void release_claim(Order& order, const ReturnedPart& part) {
 void add_goods(Overlay& rows, Totals& totals, const ReturnedPart& returned,
                const std::string& warehouse, Quantity quantity) {
   const Item& item = *rows.find<Item>(returned.sku);
-  if (!item.is_kit()) totals.push_back({item.id, warehouse, goods_in(quantity, returned.condition)});
+  if (!item.is_kit())
+    totals.push_back({item.id, warehouse, goods_in(quantity, returned.condition)});
   for (const Component& component : item.components) {
     if (rows.find<Item>(component.sku)->untracked) continue;
     totals.push_back(
@@ -142,12 +143,13 @@ Obstacle restock_unmatched(Overlay& rows, const ReturnedPart& part, Totals& tota
 
 Obstacle restock_sold(Overlay& rows, SoldGoods& sold, const ReturnedPart& part, Totals& totals) {
   if (part.quantity > sold.paid_and_out(part.sku)) {
-    return {exceeds_order(sold.order(), part.sku, "had the units cancelled that this return waited for")};
+    return {exceeds_order(sold.order(), part.sku,
+                          "had the units cancelled that this return waited for")};
   }
   if (part.quantity > sold.shipped_and_out(part.sku)) {
     return {Refusal{Code::wrong_state,
-                    fmt::format("The shipment of {} for the order {} is not reported yet.", part.sku,
-                                part.order)},
+                    fmt::format("The shipment of {} for the order {} is not reported yet.",
+                                part.sku, part.order)},
             queue_id(QueueKind::compensations_for_shipment, part.order)};
   }
   take_back(rows, sold, part, totals);
@@ -210,7 +212,8 @@ Outcome execute(Overlay& rows, const ReceiveReturn& command) {
       if (auto refusal = resolve_warehouse(rows, line.warehouse)) return *refusal;
     }
     if (line.order.empty()) {
-      received.parts.push_back({{}, line.sku, line.sku, line.quantity, line.warehouse, line.condition});
+      received.parts.push_back(
+          {{}, line.sku, line.sku, line.quantity, line.warehouse, line.condition});
       continue;
     }
     if (rows.find<Order>(line.order) == nullptr) return not_found(table_of<Order>, line.order);

@@ -40,7 +40,8 @@ MaybeRefusal check_available(Overlay& rows, const std::map<std::string, Quantity
     const Item& item = *rows.find<Item>(sku);
     const Level* level = find_level(item, warehouse);
     if (level != nullptr && count_came_after(*level, occurred)) continue;
-    const Quantity available = level != nullptr ? available_in(shop_of(rows), item, *level) : Quantity();
+    const Quantity available =
+        level != nullptr ? available_in(shop_of(rows), item, *level) : Quantity();
     if (wanted > available) shortfalls.push_back({sku, wanted, available, warehouse});
   }
   if (!shortfalls.empty()) return out_of_stock(std::move(shortfalls));
@@ -56,7 +57,8 @@ Outcome execute(Overlay& rows, const ShipOrder& command) {
   if (auto repeat = answer_repeat(before, action)) return *repeat;
   if (auto refusal = check_not_ahead(rows, command.occurred_at, "occurred_at")) return *refusal;
   if (before->state == OrderState::shipped) {
-    return Refusal{Code::exceeds_order, fmt::format("The order {} has nothing left to ship.", before->id)};
+    return Refusal{Code::exceeds_order,
+                   fmt::format("The order {} has nothing left to ship.", before->id)};
   }
   if (before->state != OrderState::confirmed) return wrong_state(*before, "confirmed");
   if (!command.warehouse.empty()) {

@@ -50,16 +50,20 @@ Quantity room_in(Overlay& rows, std::string_view queue) {
 bool may_have_more(const Item& before, const Item& after) {
   return before.paused != after.paused || after.backorder_limit > before.backorder_limit ||
          after.safety_stock < before.safety_stock ||
-         std::ranges::any_of(after.levels, [&](const Level& level) {
-           const Level* old = find_level(before, level.warehouse);
-           return old == nullptr || level.counters.unpromised() > old->counters.unpromised();
-         });
+         std::ranges::any_of(
+             after.levels,
+             [&](const Level& level) {
+               const Level* old = find_level(before, level.warehouse);
+               return old == nullptr || level.counters.unpromised() > old->counters.unpromised();
+             });
 }
 
 bool sells_from_the_same(const Shop& before, const Shop& after) {
-  return std::ranges::equal(before.warehouses, after.warehouses, [](const auto& old, const auto& now) {
-    return old.unsellable == now.unsellable && old.priority == now.priority && old.regions == now.regions;
-  });
+  return std::ranges::equal(before.warehouses, after.warehouses,
+                            [](const auto& old, const auto& now) {
+                              return old.unsellable == now.unsellable &&
+                                     old.priority == now.priority && old.regions == now.regions;
+                            });
 }
 
 std::vector<std::string> queues_to_serve(Overlay& rows, const Overlay::Savepoint& since) {

@@ -18,7 +18,8 @@ struct Line {
   // Where it stood in the request, for errors. Neither stored nor part of its meaning.
   size_t position = 0;
 };
-BOOST_DESCRIBE_STRUCT(Line, (), (sku, quantity, warehouse, sale, order, condition, expected_on_hand))
+BOOST_DESCRIBE_STRUCT(Line, (),
+                      (sku, quantity, warehouse, sale, order, condition, expected_on_hand))
 
 // What one order, return or adjustment has put into one level so far.
 struct LevelTotal {

@@ -42,7 +42,8 @@ struct OrderLine {
   [[nodiscard]] Quantity returned() const {
     if (!is_kit()) return parts.front().returned;
     Quantity whole = quantity;
-    for (const Part& part : parts) whole = std::min(whole, part.returned.whole_times(part.per_unit));
+    for (const Part& part : parts)
+      whole = std::min(whole, part.returned.whole_times(part.per_unit));
     return whole;
   }
 };
@@ -74,8 +75,8 @@ struct Order {
   std::string region;
   std::string metadata;
   std::map<std::string, Quantity> returning;  // By SKU: what pending returns will bring back.
-  int64_t hold_seconds = 0;          // While waiting: the hold that it will get.
-  std::string waits_in;              // While waiting: the queue of one thing that it lacks.
+  int64_t hold_seconds = 0;                   // While waiting: the hold that it will get.
+  std::string waits_in;  // While waiting: the queue of one thing that it lacks.
 
   [[nodiscard]] bool holds_stock() const {
     return state == OrderState::reserved || state == OrderState::confirmed;
@@ -100,6 +101,7 @@ struct Refund {
   RefundState state{};
   std::optional<Time> settled_at;
 };
-BOOST_DESCRIBE_STRUCT(Refund, (), (id, number, created_at, order, payment, cause, state, settled_at))
+BOOST_DESCRIBE_STRUCT(Refund, (),
+                      (id, number, created_at, order, payment, cause, state, settled_at))
 
 }  // namespace holdfast

@@ -17,7 +17,8 @@ Obstacle try_to_apply(Overlay& rows, Adjustment& adjustment) {
     totals.push_back({line.sku, line.warehouse, goods_in(line.quantity, line.condition)});
   }
   consolidate(totals);
-  const Cause cause{MovementKind::adjustment, adjustment.id, adjustment.occurred, adjustment.reason};
+  const Cause cause{MovementKind::adjustment, adjustment.id, adjustment.occurred,
+                    adjustment.reason};
   if (auto refusal = apply_stock_change(rows, adjustment.applied, totals, cause)) {
     return waiting_if_frozen(std::move(refusal));
   }

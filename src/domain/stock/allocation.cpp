@@ -162,7 +162,9 @@ const Warehouse* best_covering_all(const Few<Supply>& supplies) {
   const auto first = std::ranges::find_if(supplies, &Supply::needs_a_choice);
   if (first == supplies.end()) return nullptr;
   for (const Source& candidate : first->sources()) {
-    const auto covered = [&](const Supply& supply) { return supply.covered_by(candidate.warehouse); };
+    const auto covered = [&](const Supply& supply) {
+      return supply.covered_by(candidate.warehouse);
+    };
     if (std::ranges::all_of(supplies, covered)) return candidate.warehouse;
   }
   return nullptr;

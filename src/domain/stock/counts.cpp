@@ -14,11 +14,11 @@ namespace {
 MaybeRefusal check_expected(const Line& line, const std::string& warehouse, const Level* level) {
   const Quantity on_hand = level != nullptr ? level->counters.on_hand : Quantity();
   if (!line.expected_on_hand || *line.expected_on_hand == on_hand) return std::nullopt;
-  return Refusal{Code::stale_count,
-                 fmt::format("Expected {} of {} on hand in {}, but there are {}. Read it again.",
-                             to_string(*line.expected_on_hand), line.sku, warehouse,
-                             to_string(on_hand)),
-                 line.sku};
+  return Refusal{
+      Code::stale_count,
+      fmt::format("Expected {} of {} on hand in {}, but there are {}. Read it again.",
+                  to_string(*line.expected_on_hand), line.sku, warehouse, to_string(on_hand)),
+      line.sku};
 }
 
 // Returns the variance.
@@ -34,7 +34,8 @@ Quantity apply_count(Overlay& rows, const CountStock& command, const CountLine& 
   const Quantity variance = on_hand - level.counters.on_hand;
   level.counted = moment;
   level.count_basis = command.basis;
-  move_level(rows, line.sku, level, {.on_hand = variance}, {MovementKind::count, command.id, moment});
+  move_level(rows, line.sku, level, {.on_hand = variance},
+             {MovementKind::count, command.id, moment});
   return variance;
 }
 
@@ -51,13 +52,15 @@ Outcome execute(Overlay& rows, const CountStock& command) {
   count.basis = command.basis;
   std::set<std::string> seen;
   for (const Line& line : command.lines) {
-    CountLine& result = count.lines.emplace_back(CountLine{line.sku, line.warehouse, line.quantity});
+    CountLine& result =
+        count.lines.emplace_back(CountLine{line.sku, line.warehouse, line.quantity});
     const auto* item = rows.find<Item>(line.sku);
     if (auto refusal = check_decimals(item, line)) return *refusal;
     if (auto refusal = resolve_warehouse(rows, result.warehouse)) return *refusal;
     if (!seen.insert(joined_id(line.sku, result.warehouse)).second) {
-      return invalid_field(fmt::format("lines[{}]", line.position),
-                           fmt::format("counts {} in {} a second time", line.sku, result.warehouse));
+      return invalid_field(
+          fmt::format("lines[{}]", line.position),
+          fmt::format("counts {} in {} a second time", line.sku, result.warehouse));
     }
     if (item != nullptr && item->is_kit()) return kit_has_no_stock(line.sku);
     const Level* level = item != nullptr ? find_level(*item, result.warehouse) : nullptr;

@@ -34,7 +34,8 @@ void record_flow(Overlay& rows, std::string_view sku, Level& level, const FlowEn
     entries.back().committed += entry.committed;
   }
   // Never left at zero, which means that there is no page yet.
-  level.flow_latest_at = std::max({level.flow_latest_at, entry.occurred_at, Time(Time::duration(1))});
+  level.flow_latest_at =
+      std::max({level.flow_latest_at, entry.occurred_at, Time(Time::duration(1))});
 }
 
 FlowEntry flow_after(Overlay& rows, std::string_view sku, const Level& level, Time time) {

@@ -42,7 +42,8 @@ Outcome execute(Overlay& rows, const EndFreeze& command) {
   const bool thawed = open.empty();
   Ref<Freeze> saved = rows.put(std::move(freeze));
   rows.emit(EventType::freeze_ended, saved);
-  if (thawed) wake_compensations(rows, queue_id(QueueKind::compensations_for_thaw, saved->warehouse));
+  if (thawed)
+    wake_compensations(rows, queue_id(QueueKind::compensations_for_thaw, saved->warehouse));
   return saved;
 }
 

@@ -9,14 +9,14 @@ namespace {
 
 template <class Element>
 const Element* find_sorted(const std::vector<Element>& elements, std::string_view name,
-                           std::string Element::*key) {
+                           std::string Element::* key) {
   const auto found = std::ranges::lower_bound(elements, name, {}, key);
   return found != elements.end() && (*found).*key == name ? &*found : nullptr;
 }
 
 template <class Element>
 Element& find_or_insert(std::vector<Element>& elements, std::string_view name,
-                        std::string Element::*key, Element blank = {}) {
+                        std::string Element::* key, Element blank = {}) {
   const auto found = std::ranges::lower_bound(elements, name, {}, key);
   if (found != elements.end() && (*found).*key == name) return *found;
   blank.*key = name;
@@ -52,9 +52,10 @@ Refusal inventory_locked(const std::string& warehouse) {
 
 MaybeRefusal check_declared(Overlay& rows, const std::string& warehouse) {
   if (find_warehouse(shop_of(rows), warehouse) != nullptr) return std::nullopt;
-  return Refusal{Code::unknown_warehouse,
-                 fmt::format("The warehouse {} is not declared. Post its settings first.", warehouse),
-                 warehouse};
+  return Refusal{
+      Code::unknown_warehouse,
+      fmt::format("The warehouse {} is not declared. Post its settings first.", warehouse),
+      warehouse};
 }
 
 void declare_first_warehouse(Overlay& rows) {
@@ -66,7 +67,8 @@ MaybeRefusal resolve_warehouse(Overlay& rows, std::string& warehouse) {
   if (!warehouse.empty()) return check_declared(rows, warehouse);
   const auto& declared = shop_of(rows).warehouses;
   if (declared.size() > 1) {
-    return Refusal{Code::warehouse_required, "There are several warehouses. Name one in each line."};
+    return Refusal{Code::warehouse_required,
+                   "There are several warehouses. Name one in each line."};
   }
   warehouse = declared.front().id;
   return std::nullopt;

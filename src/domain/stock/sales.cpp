@@ -57,7 +57,8 @@ MaybeRefusal check_sale_open(Overlay& rows, const OrderLine& line) {
   };
   const auto* sale = rows.find<Sale>(line.sale);
   if (sale == nullptr) return closed("does not exist");
-  if (!std::ranges::binary_search(sale->skus, line.sku)) return closed("does not cover " + line.sku);
+  if (!std::ranges::binary_search(sale->skus, line.sku))
+    return closed("does not cover " + line.sku);
   if (sale->starts_at && rows.now() < *sale->starts_at) {
     return closed("starts at " + to_string(*sale->starts_at));
   }

@@ -22,7 +22,8 @@ Refusal item_in_use(const Item& item, std::string_view problem) {
 
 MaybeRefusal set_components(Overlay& rows, Item& kit, const std::vector<Line>& lines) {
   if (!lines.empty() && kit.used_in_kits > 0) {
-    return invalid_field("components", fmt::format("would put a kit inside a kit, as {} is a component", kit.id));
+    return invalid_field("components",
+                         fmt::format("would put a kit inside a kit, as {} is a component", kit.id));
   }
   if (!lines.empty() && has_counter(kit, [](Quantity counter) { return !counter.zero(); })) {
     return item_in_use(kit, "has stock or holds, so it cannot become a kit");
@@ -46,7 +47,8 @@ MaybeRefusal set_components(Overlay& rows, Item& kit, const std::vector<Line>& l
 MaybeRefusal check_item(const Item& item, int64_t decimals_before) {
   const auto too_fine = [&](Quantity quantity) { return quantity.decimals() > item.decimals; };
   for (const auto& [field, quantity] :
-       {std::pair("safety_stock", item.safety_stock), {"backorder_limit", item.backorder_limit},
+       {std::pair("safety_stock", item.safety_stock),
+        {"backorder_limit", item.backorder_limit},
         {"low_stock_threshold", item.low_stock_threshold.value_or(Quantity())}}) {
     if (too_fine(quantity)) return invalid_field(field, "has more decimals than the item allows");
     if (item.is_kit() && !quantity.zero()) return invalid_field(field, "does not apply to a kit");

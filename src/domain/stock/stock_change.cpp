@@ -71,8 +71,9 @@ MaybeRefusal apply_stock_change(Overlay& rows, const Totals& applied, const Tota
   auto old_total = applied.begin();
   auto new_total = wanted.begin();
   while (old_total != applied.end() || new_total != wanted.end()) {
-    const bool old_is_next = new_total == wanted.end() || (old_total != applied.end() &&
-                                                           level_of(*old_total) < level_of(*new_total));
+    const bool old_is_next =
+        new_total == wanted.end() ||
+        (old_total != applied.end() && level_of(*old_total) < level_of(*new_total));
     const LevelTotal& where = old_is_next ? *old_total : *new_total;
     Counters change = old_is_next ? Counters{} : (new_total++)->counters;
     if (old_total != applied.end() && level_of(*old_total) == level_of(where)) {
@@ -104,8 +105,9 @@ void move_level(Overlay& rows, const std::string& sku, Level& level, const Count
                .already_counted = already_counted});
   if (change.on_hand.negative() && missing_from(after) > missing_from(before)) {
     const Quantity available = available_of(shop_of(rows), *rows.find<Item>(sku));
-    rows.emit(EventType::stock_shortage, std::make_shared<const StockNotice>(StockNotice{
-                                             sku, available, level.warehouse, missing_from(after)}));
+    rows.emit(EventType::stock_shortage,
+              std::make_shared<const StockNotice>(
+                  StockNotice{sku, available, level.warehouse, missing_from(after)}));
   }
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// The only way in which counters change. An order, return, adjustment or transfer states its running
-// totals for each level, and the stock side moves the difference from the totals it has applied.
+// The only way in which counters change. An order, return, adjustment or transfer states its
+// running totals for each level, and the stock side moves the difference from the totals it has
+// applied.
 
 #include "domain/outcome.h"
 #include "domain/overlay.h"

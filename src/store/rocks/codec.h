@@ -139,7 +139,8 @@ class Decoder {
       value = bytes();
     } else if constexpr (std::same_as<T, Quantity>) {
       const uint64_t coded = varint();
-      value = Quantity::ten_thousandths(unzigzag(coded >> 1)) * ((coded & 1) != 0 ? 1 : Quantity::scale);
+      value = Quantity::ten_thousandths(unzigzag(coded >> 1)) *
+              ((coded & 1) != 0 ? 1 : Quantity::scale);
     } else if constexpr (std::same_as<T, Time>) {
       value = Time(Time::duration(varint()));
     } else if constexpr (std::same_as<T, int64_t>) {
@@ -173,7 +174,9 @@ class Decoder {
   }
 
  private:
-  static int64_t unzigzag(uint64_t coded) { return static_cast<int64_t>(coded >> 1 ^ -(coded & 1)); }
+  static int64_t unzigzag(uint64_t coded) {
+    return static_cast<int64_t>(coded >> 1 ^ -(coded & 1));
+  }
 
   static void require(bool well_formed) {
     if (!well_formed) throw StoreError("a stored record is malformed");

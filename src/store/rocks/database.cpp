@@ -95,11 +95,12 @@ Database::Database(const std::filesystem::path& directory) {
   }
   make_private_directories(directory);
   rocksdb::DB* db = nullptr;
-  const rocksdb::Status status = rocksdb::DB::Open(database_options(!stored_format), directory,
-                                                   descriptors, &families_, &db);
+  const rocksdb::Status status =
+      rocksdb::DB::Open(database_options(!stored_format), directory, descriptors, &families_, &db);
   db_.reset(db);
   if (status.IsIOError() && status.ToString().find("/LOCK") != std::string::npos) {
-    throw StoreError(fmt::format("another process is using {}: {}", directory.string(), status.ToString()));
+    throw StoreError(
+        fmt::format("another process is using {}: {}", directory.string(), status.ToString()));
   }
   require_ok(status);
   if (!stored_format) write_private_line(format_file, format);
@@ -135,7 +136,8 @@ size_t Database::load(std::span<Slot* const> slots, const rocksdb::ReadOptions& 
   }
   std::vector<rocksdb::PinnableSlice> values(slots.size());
   std::vector<rocksdb::Status> statuses(slots.size());
-  db_->MultiGet(options, (*this)[Family::rows], keys.size(), keys.data(), values.data(), statuses.data());
+  db_->MultiGet(options, (*this)[Family::rows], keys.size(), keys.data(), values.data(),
+                statuses.data());
 
   size_t bytes = 0;
   for (size_t index = 0; index < slots.size(); ++index) {

@@ -11,8 +11,8 @@ namespace holdfast::rocks {
 
 // Calls `put(key, value)` for each page. The first entry has the number `first`.
 template <class Entries, class Put>
-void write_pages(const Entries& entries, uint64_t first, const std::string& prefix, const Head& head,
-                 const Put& put) {
+void write_pages(const Entries& entries, uint64_t first, const std::string& prefix,
+                 const Head& head, const Put& put) {
   constexpr size_t page_entries_max = 64;
   constexpr size_t page_bytes = size_t{32} * 1024;
   std::string page;

@@ -72,7 +72,8 @@ void Postings::apply(uint64_t offset, bool removes) {
 }
 
 void Postings::apply(const PostingRun& run) {
-  for (uint64_t step = 0; step < run.count; ++step) apply((run.first + step) % block_numbers, run.removes);
+  for (uint64_t step = 0; step < run.count; ++step)
+    apply((run.first + step) % block_numbers, run.removes);
 }
 
 void Postings::apply(std::string_view changes) {
@@ -88,7 +89,8 @@ void Postings::apply(std::string_view changes) {
   }
   for (; changes.size() >= 2; changes.remove_prefix(2)) {
     const auto high = static_cast<uint8_t>(changes[0]);
-    apply((high << 8 | static_cast<uint8_t>(changes[1])) % block_numbers, (high & removal_flag) != 0);
+    apply((high << 8 | static_cast<uint8_t>(changes[1])) % block_numbers,
+          (high & removal_flag) != 0);
   }
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
 // An index maps a term and a block of 4,096 numbers to a bitmap of those that have the term. Writes
-// are merges, so they read nothing, and a state that millions of orders have left stays cheap to list.
+// are merges, so they read nothing, and a state that millions of orders have left stays cheap to
+// list.
 
 #include <array>
 #include <cstdint>

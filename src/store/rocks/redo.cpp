@@ -74,7 +74,8 @@ std::string encode_redo(const Overlay& batch, const Head& head) {
     append_row_key(key, slot.table, slot.id);
     if (slot.current) append_row(value, slot.table, slot.current.get());
     put(key, value);
-    if (const auto number = slot.current ? number_of(slot.table, slot.current.get()) : std::nullopt) {
+    if (const auto number =
+            slot.current ? number_of(slot.table, slot.current.get()) : std::nullopt) {
       postings.add_difference(slot, *number);
       if (!slot.stored) new_ids[slot.table].at(*number - first_new_number(slot.table)) = slot.id;
     }

@@ -83,12 +83,13 @@ class RocksView final : public View {
 
   void list(TableId table, const Query& query, const Visitor<AnyRow>& visit) override {
     PageReader<std::string> ids(database_.iterate(Family::rows, options_), id_page_prefix(table));
-    for_each_match(table, query, ids, head().row_counts[table], [&](const Recorded<std::string>& id) {
-      Slot slot{.table = table, .id = id.entry};
-      load(std::array{&slot});
-      if (!slot.stored) throw StoreError("a listed row is missing");
-      return !has_terms(table, slot.stored.get(), query) || visit(slot.stored);
-    });
+    for_each_match(table, query, ids, head().row_counts[table],
+                   [&](const Recorded<std::string>& id) {
+                     Slot slot{.table = table, .id = id.entry};
+                     load(std::array{&slot});
+                     if (!slot.stored) throw StoreError("a listed row is missing");
+                     return !has_terms(table, slot.stored.get(), query) || visit(slot.stored);
+                   });
   }
 
   void list_movements(const Query& query, const Visitor<Recorded<Movement>>& visit) override {

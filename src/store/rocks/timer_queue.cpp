@@ -29,7 +29,8 @@ std::vector<Timer> TimerQueue::take_due(Time now, size_t count) {
 void TimerQueue::write(const std::vector<Timer>& timers, uint64_t sequence,
                        rocksdb::WriteBatch& batch) {
   constexpr size_t record_timers_max = 256;
-  for (const std::string& key : taken_keys_) require_ok(batch.Delete(database_[Family::timers], key));
+  for (const std::string& key : taken_keys_)
+    require_ok(batch.Delete(database_[Family::timers], key));
   if (!taken_keys_.empty()) {
     floor_key_ = taken_keys_.back();
     next_due_at_ = next_due_after_taken_at_;
@@ -47,11 +48,14 @@ void TimerQueue::write(const std::vector<Timer>& timers, uint64_t sequence,
     const size_t start = next;
     const Time due_at = by_time[start]->due_at;
     record.clear();
-    for (; next < std::min(by_time.size(), start + record_timers_max) && by_time[next]->due_at == due_at; ++next) {
+    for (; next < std::min(by_time.size(), start + record_timers_max) &&
+           by_time[next]->due_at == due_at;
+         ++next) {
       Encoder(record).put(by_time[next]->kind);
       Encoder(record).put(by_time[next]->id);
     }
-    const std::string key = number_key(start, number_key(sequence, number_key(due_at.time_since_epoch().count())));
+    const std::string key =
+        number_key(start, number_key(sequence, number_key(due_at.time_since_epoch().count())));
     require_ok(batch.Put(database_[Family::timers], key, record));
     next_due_at_ = std::min(next_due_at_, due_at);
   }

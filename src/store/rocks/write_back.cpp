@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "store/rocks/codec.h"
 #include "store/rocks/row_format.h"
 
 namespace holdfast::rocks {
@@ -30,7 +31,8 @@ class PieceWriter {
 };
 
 void fold_rows(const Database& database, const RedoSpan& span, PieceWriter& out) {
-  std::vector<std::pair<std::string_view, std::string_view>> rows(span.rows.begin(), span.rows.end());
+  std::vector<std::pair<std::string_view, std::string_view>> rows(span.rows.begin(),
+                                                                  span.rows.end());
   std::ranges::sort(rows, {}, &decltype(rows)::value_type::first);
   for (const auto& [key, value] : rows) {
     require_ok(value.empty() ? out.batch().Delete(database[Family::rows], key)
@@ -47,7 +49,8 @@ void fold_postings(const Database& database, std::vector<PostingRun>& runs, Piec
     Postings postings;
     for (; run != runs.end() && key_of(*run) == key; ++run) postings.apply(*run);
     postings.encode(value);
-    require_ok(out.batch().Merge(database[Family::index], postings_key(key.first, key.second), value));
+    require_ok(
+        out.batch().Merge(database[Family::index], postings_key(key.first, key.second), value));
   }
 }
 
@@ -91,7 +94,8 @@ size_t WriteBack::load(std::span<Slot* const> slots) {
     for (Slot* slot : slots) {
       key.clear();
       append_row_key(key, slot->table, slot->id);
-      if (!load_from(open_.get(), *slot) && !load_from(folding_, *slot)) not_in_memory.push_back(slot);
+      if (!load_from(open_.get(), *slot) && !load_from(folding_, *slot))
+        not_in_memory.push_back(slot);
     }
   }
   // No fold, now or later, touches a key that is in neither span.

@@ -1,0 +1,116 @@
+#include "api/event_feed.h"
+
+#include <pthread.h>
+
+#include "api/page.h"
+#include "api/readers.h"
+#include "wire/replies.h"
+
+namespace holdfast::api {
+namespace {
+
+constexpr size_t polls_max = 1'000;
+constexpr uint64_t wait_seconds_max = 300;
+
+std::optional<EventCursor> parse_cursor(std::string_view text) {
+  if (text == "now") return std::nullopt;
+  const size_t dash = text.find('-');
+  const auto count = parse_digits(text.substr(0, dash));
+  const auto token = parse_digits(text.substr(dash + 1), 16);
+  if (dash == std::string_view::npos || !count || !token) {
+    throw wire::BadInput{{}, "must be now, a next_cursor or an event's id"};
+  }
+  return EventCursor{*count, *token};
+}
+
+}  // namespace
+
+EventFeed::EventFeed(Store& store)
+    : store_(store), thread_([this](const std::stop_token& stop) { work(stop); }) {
+  pthread_setname_np(thread_.native_handle(), "events");
+}
+
+void EventFeed::request(Parameters& parameters, const Responder& responder) {
+  const std::chrono::seconds wait(parameters.take_number("wait", 0, wait_seconds_max).value_or(0));
+  Poll poll{.responder = responder,
+            .cursor = parameters.take("cursor", parse_cursor).value_or(EventCursor()),
+            .limit = take_limit(parameters),
+            .deadline = std::chrono::steady_clock::now() + wait};
+  parameters.require_none_left();
+  std::unique_lock lock(mutex_);
+  if (polls_.size() >= polls_max) {
+    lock.unlock();
+    return answer(responder, response_of(unavailable()));
+  }
+  polls_.push_back(std::move(poll));
+  has_news_ = true;
+  changed_.notify_one();
+}
+
+void EventFeed::note_events(uint64_t count) {
+  const std::lock_guard lock(mutex_);
+  event_count_ = count;
+  if (polls_.empty()) return;
+  has_news_ = true;
+  changed_.notify_one();
+}
+
+void EventFeed::stop_waiting() {
+  const std::lock_guard lock(mutex_);
+  waiting_has_stopped_ = has_news_ = true;
+  changed_.notify_one();
+}
+
+bool EventFeed::is_ready(const Poll& poll, Instant now) const {
+  return !poll.has_been_read || poll.cursor->count < event_count_ || poll.deadline <= now ||
+         waiting_has_stopped_;
+}
+
+void EventFeed::work(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (!stop.stop_requested()) {
+    has_news_ = false;
+    const Instant now = std::chrono::steady_clock::now();
+    Instant wake_at = now + std::chrono::hours(1);
+    // Only this thread erases, so the iterator outlasts the unlocked read.
+    for (auto poll = polls_.begin(); poll != polls_.end();) {
+      bool answered = false;
+      if (is_ready(*poll, now)) {
+        const bool may_wait =
+            poll->deadline > std::chrono::steady_clock::now() && !waiting_has_stopped_;
+        lock.unlock();
+        answered = try_to_answer(*poll, may_wait);
+        lock.lock();
+      }
+      if (!answered) wake_at = std::min(wake_at, poll->deadline);
+      poll = answered ? polls_.erase(poll) : std::next(poll);
+    }
+    changed_.wait_until(lock, stop, wake_at, [&] { return has_news_; });
+  }
+}
+
+bool EventFeed::try_to_answer(Poll& poll, bool may_wait) {
+  Page page(poll.limit);
+  http::Response response = or_unavailable([&] {
+    if (!poll.cursor) poll.cursor = store_.end_of_events();
+    EventCursor next = *poll.cursor;
+    const bool found = store_.read_events(next, [&](const Recorded<Event>& event) {
+      page.add(event);
+      next = {event.number + 1, event.batch_token};
+      return !page.full();
+    });
+    if (!found) {
+      return response_of(
+          Refusal{Code::cursor_lost,
+                  "The cursor is not from this store's history. Read again from the start."});
+    }
+    page.next_cursor = event_id(next.count, next.batch_token);
+    return json_response(page.json());
+  });
+  poll.has_been_read = true;
+  if (may_wait && response.status == 200 && page.empty()) return false;
+  answer(poll.responder, std::move(response));
+  return true;
+}
+
+}  // namespace holdfast::api

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace holdfast::api {
+
+// SHA-256, in hex. Only this is stored of a key.
+std::string digest_of_key(std::string_view key);
+std::string make_key();
+
+// Whether an Authorization header carries the key that has this digest.
+bool carries_key(std::string_view authorization, const std::string& digest);
+
+}  // namespace holdfast::api

@@ -1,0 +1,119 @@
+#include "api/routes.h"
+
+#include <fmt/core.h>
+
+#include "domain/limits.h"
+
+namespace holdfast::api {
+namespace {
+
+using enum http::Method;
+
+template <class Row>
+Command show(std::string&& id, Parameters& /*parameters*/) {
+  return ShowRow{table_of<Row>, std::move(id)};
+}
+
+template <class Show>
+Command show_figures(std::string&& id, Parameters& /*parameters*/) {
+  return Show{std::move(id)};
+}
+
+Command show_availability(std::string&& /*id*/, Parameters& parameters) {
+  ShowAvailability command{parameters.take_all("sku", parse_name)};
+  if (command.skus.empty() || command.skus.size() > limits::page_items) {
+    throw wire::BadInput{"sku", fmt::format("must be given 1 to {} times", limits::page_items)};
+  }
+  return command;
+}
+
+// Searched in order, so the busiest come first.
+constexpr auto routes = std::to_array<Route>({
+    {post, "/v1/orders", wire::parse_place_order},
+    {post, "/v1/orders/{id}/confirm", wire::parse_confirm_order},
+    {post, "/v1/orders/{id}/cancel", wire::parse_cancel_order},
+    {post, "/v1/orders/{id}/ship", wire::parse_ship_order},
+    {post, "/v1/orders/{id}/extend", wire::parse_extend_order},
+    {post, "/v1/orders/{id}/amend", wire::parse_amend_order},
+    {post, "/v1/batch", Special::batch},
+    {get, "/v1/availability", show_availability},
+    {get, "/v1/orders/{id}", show<Order>},
+    {get, "/v1/orders", list_orders},
+    {post, "/v1/holds/extend", wire::parse_extend_holds},
+    {get, "/v1/stock/{sku}", show_figures<ShowStock>},
+    {get, "/v1/stock/{sku}/holds", list_holds},
+    {get, "/v1/stock", list_stock},
+    {post, "/v1/adjustments", wire::parse_adjust},
+    {get, "/v1/adjustments/{id}", show<Adjustment>},
+    {get, "/v1/adjustments", list_adjustments},
+    {post, "/v1/returns", wire::parse_receive_return},
+    {get, "/v1/returns/{id}", show<Return>},
+    {get, "/v1/returns", list_returns},
+    {post, "/v1/counts", wire::parse_count_stock},
+    {get, "/v1/counts/{id}", show<Count>},
+    {get, "/v1/counts", list_counts},
+    {post, "/v1/transfers", wire::parse_transfer_stock},
+    {get, "/v1/transfers/{id}", show<Transfer>},
+    {get, "/v1/transfers", list_transfers},
+    {post, "/v1/freezes", wire::parse_start_freeze},
+    {post, "/v1/freezes/{id}/end", wire::parse_end_freeze},
+    {get, "/v1/freezes/{id}", show<Freeze>},
+    {get, "/v1/freezes", list_freezes},
+    {post, "/v1/items/{sku}", wire::parse_set_item},
+    {get, "/v1/items/{sku}", show<Item>},
+    {get, "/v1/items", list_items},
+    {post, "/v1/warehouses/{id}", wire::parse_set_warehouse},
+    {get, "/v1/warehouses/{id}", show_figures<ShowWarehouse>},
+    {get, "/v1/warehouses", list_warehouses},
+    {post, "/v1/sales/{id}", wire::parse_set_sale},
+    {get, "/v1/sales/{id}", show<Sale>},
+    {get, "/v1/sales", list_sales},
+    {post, "/v1/refunds/{id}/settle", wire::parse_settle_refund},
+    {get, "/v1/refunds/{id}", show<Refund>},
+    {get, "/v1/refunds", list_refunds},
+    {get, "/v1/compensations/{id}", show<Compensation>},
+    {get, "/v1/compensations", list_compensations},
+    {get, "/v1/movements", list_movements},
+    {get, "/v1/events", Special::events},
+    {get, "/v1/check", Special::check},
+    {get, "/healthz", Special::health},
+    {get, "/readyz", Special::readiness},
+});
+
+Match match(const Route& route, std::string_view path) {
+  const std::string_view pattern = route.pattern;
+  const size_t open = pattern.find('{');
+  if (open == std::string_view::npos) return {path == pattern ? &route : nullptr};
+  if (!path.starts_with(pattern.substr(0, open))) return {};
+  const size_t close = pattern.find('}', open);
+  const std::string_view segment = path.substr(open, path.find('/', open) - open);
+  if (segment.empty() || path.substr(open + segment.size()) != pattern.substr(close + 1)) return {};
+  return {&route, pattern.substr(open + 1, close - open - 1), segment};
+}
+
+}  // namespace
+
+std::string Match::name() const {
+  return field.empty() ? std::string() : name_in_path(segment, field);
+}
+
+Match find_route(http::Method method, std::string_view path) {
+  for (const Route& route : routes) {
+    if (route.method != method) continue;
+    if (const Match found = match(route, path); found.route != nullptr) return found;
+  }
+  return {};
+}
+
+bool needs_key(http::Method method, std::string_view path) {
+  return method != get || (path != "/healthz" && path != "/readyz");
+}
+
+Step parse_write(const Match& match, std::string_view query, wire::Body body) {
+  Parameters parameters(query);
+  const bool dry_run = parameters.take_flag("dry_run");
+  parameters.require_none_left();
+  return {std::get<wire::ParseCommand>(match.route->action)(match.name(), body), dry_run};
+}
+
+}  // namespace holdfast::api

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "api/lists.h"
+#include "engine/engine.h"
+#include "http/message.h"
+#include "wire/requests.h"
+
+namespace holdfast::api {
+
+using ParseRead = Command (*)(std::string&& id, Parameters& parameters);
+enum class Special { batch, events, check, health, readiness };
+
+struct Route {
+  http::Method method;
+  // May hold one `{field}`, which stands for a name.
+  std::string_view pattern;
+  std::variant<wire::ParseCommand, ParseRead, ParseList, Special> action;
+};
+
+struct Match {
+  const Route* route = nullptr;
+  std::string_view field, segment;
+
+  // The name in the path, or nothing if the route has none. Throws BadInput.
+  [[nodiscard]] std::string name() const;
+};
+
+// Its route is null if there is none.
+Match find_route(http::Method method, std::string_view path);
+bool needs_key(http::Method method, std::string_view path);
+
+// REQUIRES: the route's action is a ParseCommand. Throws BadInput.
+Step parse_write(const Match& match, std::string_view query, wire::Body body);
+
+}  // namespace holdfast::api

@@ -1,0 +1,106 @@
+#include "cli/serve.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "api/api.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "cli/data_directory.h"
+#include "cli/environment.h"
+#include "store/rocks/rocks_store.h"
+
+namespace holdfast::cli {
+namespace {
+
+void split_address(const std::string& address, http::ServerOptions& options) {
+  const size_t colon = address.rfind(':');
+  const std::optional<uint64_t> port =
+      api::parse_digits(std::string_view(address).substr(colon + 1));
+  if (colon == std::string::npos || colon == 0 || !port || *port > 65'535) {
+    throw UsageError(
+        "--listen must be HOST:PORT, such as 127.0.0.1:7400, 0.0.0.0:7400 or [::1]:7400");
+  }
+  options.host = address.substr(0, colon);
+  options.port = std::to_string(*port);
+  if (options.host.starts_with('[') && options.host.ends_with(']')) {
+    options.host = options.host.substr(1, options.host.size() - 2);
+  }
+}
+
+std::optional<std::string> given_admin_key() {
+  const char* key = std::getenv("HOLDFAST_ADMIN_KEY");
+  if (key == nullptr) return std::nullopt;
+  const std::string_view text(key);
+  const auto fits_a_header = [](char byte) { return byte > ' ' && byte <= '~'; };
+  if (text.size() < 16 || !std::ranges::all_of(text, fits_a_header)) {
+    throw UsageError("HOLDFAST_ADMIN_KEY must be 16 or more ASCII characters, with no spaces");
+  }
+  return key;
+}
+
+// Clients must never take the descriptors that the store needs for its next file.
+size_t room_for_connections() {
+  constexpr rlim_t kept_for_the_store = 1'024;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  return files.rlim_cur - std::min(files.rlim_cur / 2, kept_for_the_store);
+}
+
+void serve_until_signalled(const ServeOptions& options, const std::optional<std::string>& key) {
+  // Blocked before any thread starts, so that only `sigwait` sees them.
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  umask(0077);
+
+  make_private_directories(options.data);
+  const std::unique_ptr<Store> store = open_rocks_store({options.data / "store"});
+  http::Server server(options.http);
+  api::EventFeed events(*store);
+  Engine engine(*store, options.engine, [&](uint64_t count) { events.note_events(count); });
+  api::Api api(*store, engine, events, settle_admin_key(options.data, key));
+
+  std::thread batches([&] { engine.run(); });
+  pthread_setname_np(batches.native_handle(), "engine");
+  server.start(api);
+  log(Severity::info, "listening",
+      {{"url", server.url()},
+       {"data", std::filesystem::absolute(options.data)},
+       {"version", HOLDFAST_VERSION}});
+
+  int signal = 0;
+  sigwait(&signals, &signal);
+  log(Severity::info, "stopping");
+  api.prepare_to_stop();
+  server.stop();
+  engine.stop();
+  batches.join();
+}
+
+}  // namespace
+
+int serve(ServeOptions options) {
+  split_address(options.listen, options.http);
+  const std::optional<std::string> key = given_admin_key();
+  options.http.connections_max = std::min(options.http.connections_max, room_for_connections());
+  try {
+    serve_until_signalled(options, key);
+  } catch (const std::exception& error) {
+    log(Severity::error, "cannot serve", {{"error", error.what()}});
+    return 1;
+  }
+  log(Severity::info, "stopped");
+  return 0;
+}
+
+}  // namespace holdfast::cli

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "store/store.h"
+
+namespace holdfast {
+
+// Shared with the test, since it outlasts a restart.
+struct FaultPlan {
+  uint64_t fail_at_call = 0;
+  bool commit_lands = false;
+  uint64_t calls = 0;
+  uint64_t commits = 0;
+  bool failed = false;
+};
+
+// A store that throws once, at a chosen call from the engine.
+class FailingStore final : public Store {
+ public:
+  FailingStore(std::unique_ptr<Store> store, FaultPlan& plan)
+      : store_(std::move(store)), plan_(plan) {}
+
+  Head begin() override { return count_call(), store_->begin(); }
+  std::vector<Timer> take_due_timers(size_t count) override {
+    return count_call(), store_->take_due_timers(count);
+  }
+  size_t load(std::span<Slot* const> slots) override { return count_call(), store_->load(slots); }
+  void commit(const Overlay& batch) override {
+    const bool lands = plan_.commit_lands;
+    if (!lands) count_call();
+    store_->commit(batch);
+    ++plan_.commits;
+    if (lands) count_call();
+  }
+  void abandon() noexcept override { store_->abandon(); }
+
+  std::unique_ptr<View> view() override { return store_->view(); }
+  bool read_events(EventCursor from, const Visitor<Recorded<Event>>& visit) override {
+    return store_->read_events(from, visit);
+  }
+  EventCursor end_of_events() override { return store_->end_of_events(); }
+
+ private:
+  void count_call() {
+    if (++plan_.calls != plan_.fail_at_call) return;
+    plan_.failed = true;
+    throw StoreError("a planned failure");
+  }
+
+  std::unique_ptr<Store> store_;
+  FaultPlan& plan_;
+};
+
+}  // namespace holdfast
