@@ -1,0 +1,1 @@
+"""Times Holdfast beside its baselines. docs/performance.md has the method."""
