@@ -1,0 +1,56 @@
+"""Adjustments and returns apply at once, or else wait until they can or never will."""
+
+from copy import deepcopy
+
+from model import views
+from model.goods import apply_adjustment
+from model.refusals import Refused
+from model.repeats import is_repeat
+from model.returns import apply_return
+from model.state import Deferrable
+
+APPLY = {"adjustment": apply_adjustment, "return": apply_return}
+DONE = {"adjustment": "applied", "return": "restocked"}
+
+
+def set_state(shop, key, state):
+    shop.deferrables[key].state = state
+    shop.emit(f"{key[0]}.{state}", key[1])
+
+
+def attempt(shop, key):
+    """True if it applied. If not, it has moved nothing."""
+    def apply_to(target):
+        document = target.deferrables[key]
+        occurred_at = None if document.was_frozen else document.body.get("occurred_at")
+        return APPLY[document.kind](target, document, target.moment(occurred_at))
+
+    trial = shop.copy()
+    if not apply_to(trial):
+        shop.deferrables[key] = trial.deferrables[key]
+        return False
+    apply_to(shop)
+    set_state(shop, key, DONE[key[0]])
+    return True
+
+
+def submit(kind, shop, body):
+    key = (kind, body["id"])
+    if is_repeat(shop, kind, body):
+        return 200, views.deferrable(shop, key)
+    shop.deferrables[key] = Deferrable(kind, deepcopy(body))
+    if attempt(shop, key):
+        return 201, views.deferrable(shop, key)
+    shop.deferrables[key].waited = True
+    set_state(shop, key, "pending")
+    return 202, views.deferrable(shop, key)
+
+
+def wake(shop):
+    for key in [key for key, each in shop.deferrables.items() if each.state == "pending"]:
+        try:
+            if attempt(shop, key):
+                # It may have brought in a SKU that an older one waits for.
+                return wake(shop)
+        except Refused:
+            set_state(shop, key, "failed")

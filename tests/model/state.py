@@ -1,0 +1,191 @@
+"""Everything that the model remembers, and the figures that follow from it."""
+
+import pickle
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+
+def empty(kind):
+    return field(default_factory=kind)
+
+
+class Moment(NamedTuple):
+    at: datetime
+    given: bool  # By the caller, rather than taken from the clock.
+
+
+@dataclass
+class Item:
+    name: str = None
+    tracked: bool = True
+    paused: bool = False
+    decimals: int = 0
+    safety_stock: int = 0
+    backorder_limit: int = 0
+    low_stock_threshold: int = None
+    components: list = None
+
+    def too_fine(self, quantity):
+        return quantity * 10 ** self.decimals % 1 != 0
+
+
+@dataclass
+class Warehouse:
+    priority: int = 100
+    regions: list = ()
+    sellable: bool = True
+
+
+@dataclass
+class Sale:
+    skus: list = None
+    quantity: int = None
+    starts_at: datetime = None
+    ends_at: datetime = None
+    limit_per_customer: int = None
+
+
+@dataclass
+class Level:
+    on_hand: int = 0
+    reserved: int = 0
+    committed: int = 0
+    damaged: int = 0
+    on_hand_changes: list = empty(list)  # (occurred_at, delta), counts aside.
+    committed_changes: list = empty(list)
+    counted: Moment = None
+    counted_net: bool = False
+
+    @property
+    def unpromised(self):
+        return self.on_hand - self.reserved - self.committed
+
+
+@dataclass
+class Allocation:
+    warehouse: str
+    open: int = 0
+    shipped: int = 0
+
+
+@dataclass
+class Part:
+    """What one unit of an order line is made of: a kit's component, or the item itself."""
+
+    sku: str
+    per_unit: int
+    tracked: bool
+    allocations: list = empty(list)
+    returned: int = 0
+
+    def allocation_in(self, warehouse):
+        if all(allocation.warehouse != warehouse for allocation in self.allocations):
+            self.allocations.append(Allocation(warehouse))
+        return next(each for each in self.allocations if each.warehouse == warehouse)
+
+
+@dataclass
+class Line:
+    sku: str
+    parts: list
+    warehouse: str = None
+    sale: str = None
+    quantity: int = 0
+    shipped: int = 0
+    cancelled: int = 0
+
+    @property
+    def open(self):
+        return self.quantity - self.shipped - self.cancelled
+
+
+@dataclass
+class Order:
+    id: str
+    state: str
+    created_at: datetime
+    customer: str = None
+    region: str = None
+    metadata: dict = None
+    hold_seconds: int = 900
+    expires_at: datetime = None
+    version: int = 1
+    lines: list = empty(list)
+    paid: bool = False
+    payment: str = None
+    cancelled_from: str = None
+
+    def lines_of(self, sku):
+        return [line for line in self.lines if line.sku == sku]
+
+
+@dataclass
+class Deferrable:
+    """An adjustment or a return."""
+
+    kind: str
+    body: dict
+    state: str = "pending"
+    waited: bool = False
+    was_frozen: bool = False
+
+
+@dataclass
+class Freeze:
+    warehouse: str
+    ends_at: datetime
+    ended: bool = False
+
+
+@dataclass
+class Shop:
+    now: datetime
+    items: dict = empty(dict)
+    warehouses: dict = empty(dict)
+    sales: dict = empty(dict)
+    levels: dict = empty(dict)  # By SKU, then by warehouse.
+    orders: dict = empty(dict)
+    refunds: dict = empty(dict)  # By order and payment.
+    freezes: dict = empty(dict)
+    counts: dict = empty(dict)
+    deferrables: dict = empty(dict)  # By kind and id, oldest first.
+    meanings: dict = empty(dict)
+    events: list = empty(list)
+
+    def emit(self, event_type, subject):
+        self.events.append((event_type, subject))
+
+    def moment(self, given):
+        return Moment(given or self.now, given is not None)
+
+    def level(self, sku, warehouse):
+        """Creates the level if need be."""
+        return self.levels.setdefault(sku, {}).setdefault(warehouse, Level())
+
+    def peek(self, sku, warehouse):
+        return self.levels.get(sku, {}).get(warehouse) or Level()
+
+    def available_in(self, sku, warehouse):
+        if warehouse not in self.levels.get(sku, {}) or not self.warehouses[warehouse].sellable:
+            return 0
+        return self.levels[sku][warehouse].unpromised - self.items[sku].safety_stock
+
+    def available(self, sku):
+        return sum(self.available_in(sku, warehouse) for warehouse in self.levels.get(sku, {}))
+
+    def is_frozen(self, warehouse):
+        return any(freeze.warehouse == warehouse and not freeze.ended
+                   for freeze in self.freezes.values())
+
+    def orders_in(self, *states):
+        return [order for order in self.orders.values() if order.state in states]
+
+    def parts_of(self, sku):
+        components = self.items[sku].components or [{"sku": sku, "quantity": 1}]
+        return [Part(each["sku"], each["quantity"], self.items[each["sku"]].tracked)
+                for each in components]
+
+    def copy(self):
+        # Several times faster than deepcopy.
+        return pickle.loads(pickle.dumps(self))
