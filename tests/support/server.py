@@ -81,7 +81,10 @@ class Server:
         """Returns what the server said on refusing to start."""
         self.launch()
         wait_until(lambda: not self.running or '"listening"' in self.log_text(), "an exit")
-        assert not self.running and self.wait() == exit_code, self.log_text()
+        if self.running:
+            self.kill()
+            raise AssertionError(f"the server started: {self.log_text()}")
+        assert self.wait() == exit_code, self.log_text()
         return self.log_text()
 
     def stop(self, signal_number=signal.SIGTERM):
