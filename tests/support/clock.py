@@ -17,9 +17,9 @@ def sleep_past(instant):
     time.sleep(max(0, remaining.total_seconds()) + 0.005)
 
 
-def wait_until(condition, what):
+def wait_until(condition, what, seconds=PATIENCE_SECONDS):
     """Returns the condition's first true value. The deadline only turns a hang into a failure."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.005)
