@@ -27,23 +27,27 @@ def totals(needs, key):
     return total
 
 
-def short_skus(shop, needs, ranked):
-    def backorder(sku):
-        return shop.items[sku].backorder_limit if ranked else 0
+def is_covered(shop, sku, needs, ranked):
+    item = shop.items[sku]
+    wanted = totals([need for need in needs if need.part.sku == sku], lambda need: need.warehouse)
+    unnamed = wanted.pop(None, 0)
+    if not ranked or not set(wanted) <= set(ranked):
+        return False
+    left = {name: shop.available_in(sku, name) for name in shop.levels.get(sku, {})}
+    # A level that the order would make brings its safety stock with it.
+    for name, quantity in wanted.items():
+        left[name] = left.get(name, -item.safety_stock) - quantity
+    if unnamed > sum(max(0, units) for units in left.values()):
+        left.setdefault(ranked[0], -item.safety_stock)
+    lowest = min([sum(left.values()) - unnamed, *(left[name] for name in wanted)])
+    return lowest >= -item.backorder_limit
 
-    short = {sku for sku, wanted in totals(needs, lambda need: need.part.sku).items()
-             if wanted > shop.available(sku) + backorder(sku)}
-    named = totals([need for need in needs if need.warehouse],
-                   lambda need: (need.part.sku, need.warehouse))
-    return short | {sku for (sku, warehouse), wanted in named.items() if warehouse not in ranked
-                    or wanted > shop.available_in(sku, warehouse) + backorder(sku)}
 
-
-def promise(shop, order, part, allocation, delta):
+def promise(shop, order, part, allocation, delta, occurred_at=None):
     allocation.open += delta
     level = shop.level(part.sku, allocation.warehouse)
     if order.paid:
-        levels.change_committed(level, delta, shop.now)
+        levels.change_committed(level, delta, occurred_at or shop.now)
     else:
         level.reserved += delta
 
@@ -84,23 +88,24 @@ def take(shop, order, growth, sale_must_be_open=True):
             if line.sale and sale_must_be_open:
                 sales.check_open(shop, objections, line)
         sales.check_room(shop, objections, order, growth)
-        short = short_skus(shop, needs, ranked)
+        short = {need.part.sku for need in needs
+                 if not is_covered(shop, need.part.sku, needs, ranked)}
         objections.add("out_of_stock", short, shortfalls=[{"sku": sku} for sku in sorted(short)])
     allocate(shop, order, needs, ranked)
 
 
-def release_part(shop, order, part, quantity):
-    for allocation in reversed(part.allocations):
+def release_part(shop, order, part, quantity, allocations, occurred_at=None):
+    for allocation in allocations:
         share = min(quantity, allocation.open)
         if share:
-            promise(shop, order, part, allocation, -share)
+            promise(shop, order, part, allocation, -share, occurred_at)
         quantity -= share
     part.allocations = [each for each in part.allocations if each.open or each.shipped]
 
 
 def release(shop, order, line, quantity):
     for part in line.parts:
-        release_part(shop, order, part, quantity * part.per_unit)
+        release_part(shop, order, part, quantity * part.per_unit, reversed(part.allocations))
 
 
 def spread(objections, asked, lines):

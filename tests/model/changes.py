@@ -5,14 +5,17 @@ from model.refusals import Objections, Refused, found
 from model.repeats import is_repeat
 from model.state import Order
 
+FINISHED = ("shipped", "cancelled", "expired")
 
-def conclude(shop, order, event):
+
+def conclude(shop, order, event, unless_it_ends=None):
     """Records a change to the lines, which finishes the order if no units are left."""
     if holds.all_open(order):
         return holds.note_change(shop, order, event)
-    shipped = any(line.shipped for line in order.lines)
-    order.cancelled_from = order.state
-    holds.move_to(shop, order, "shipped" if shipped else "cancelled")
+    end = "shipped" if any(line.shipped for line in order.lines) else "cancelled"
+    if end != unless_it_ends:
+        shop.emit(f"order.{event}", order.id)
+    holds.move_to(shop, order, end)
 
 
 def check_decimals(shop, objections, asked):
@@ -24,43 +27,45 @@ def cancel_units(shop, order, shares):
     for line, quantity in shares:
         allocation.release(shop, order, line, quantity)
         line.cancelled += quantity
-    conclude(shop, order, "lines_cancelled")
+    conclude(shop, order, "lines_cancelled", unless_it_ends="cancelled")
 
 
 def cancel(shop, body, order_id):
     if "lines" in body:
         return cancel_lines(shop, body, order_id)
     if order_id not in shop.orders:
-        shop.orders[order_id] = Order(order_id, "cancelled", shop.now)
+        shop.orders[order_id] = Order(order_id, "cancelled", shop.now,
+                                      cancelled_if_state=body.get("if_state"))
         shop.emit("order.cancelled", order_id)
-        return 200, views.order(shop, order_id)
+        return 200, lambda: views.order(shop, order_id)
     order = shop.orders[order_id]
-    if body.get("if_state", order.state) not in (order.state, order.cancelled_from):
+    if body.get("if_state", order.state) not in (order.state, order.cancelled_if_state):
         raise Refused("wrong_state")
-    if order.state in ("waiting", "reserved", "confirmed"):
+    if order.state not in FINISHED:
+        order.cancelled_if_state = body.get("if_state")
         cancel_units(shop, order, holds.all_open(order))
-    return 200, views.order(shop, order_id)
+    return 200, lambda: views.order(shop, order_id)
 
 
 def cancel_lines(shop, body, order_id):
     order = found(shop.orders, order_id)
-    if is_repeat(shop, ("cancel", order_id), body):
-        return 200, views.order(shop, order_id)
+    if is_repeat(shop, ("cancel", order_id), body) or order.state in FINISHED:
+        return 200, lambda: views.order(shop, order_id)
     shares = []
     with Objections() as objections:
-        objections.add("wrong_state", order.state not in ("reserved", "confirmed"))
+        objections.add("wrong_state", order.state == "waiting")
         for asked in body["lines"]:
             check_decimals(shop, objections, asked)
             shares += allocation.spread(objections, asked["quantity"],
                                         reversed(order.lines_of(asked["sku"])))
     cancel_units(shop, order, shares)
-    return 200, views.order(shop, order_id)
+    return 200, lambda: views.order(shop, order_id)
 
 
 def amend(shop, body, order_id):
     order = found(shop.orders, order_id)
     if is_repeat(shop, ("amend", order_id), body):
-        return 200, views.order(shop, order_id)
+        return 200, lambda: views.order(shop, order_id)
     growth, changed = [], False
     with Objections() as objections:
         objections.add("stale_version", body["expected_version"] != order.version)
@@ -68,7 +73,7 @@ def amend(shop, body, order_id):
         for asked in body["lines"]:
             check_decimals(shop, objections, asked)
             lines = order.lines_of(asked["sku"])
-            more = asked["quantity"] - sum(line.quantity - line.cancelled for line in lines)
+            more = asked["quantity"] - sum(line.kept for line in lines)
             changed |= more != 0
             if more > 0 and not lines:
                 order.lines.append(holds.new_line(shop, asked["sku"]))
@@ -83,7 +88,7 @@ def amend(shop, body, order_id):
         line.quantity += quantity
     if changed:
         conclude(shop, order, "amended")
-    return 200, views.order(shop, order_id)
+    return 200, lambda: views.order(shop, order_id)
 
 
 def ship_part(shop, objections, order, part, quantity, body):
@@ -105,17 +110,16 @@ def ship_part(shop, objections, order, part, quantity, body):
             source.open -= share
             quantity -= share
     if quantity and named:
-        level = shop.level(part.sku, named)
-        objections.add("out_of_stock",
-                       quantity > level.unpromised and not levels.count_saw(level, moment))
+        if named in shop.warehouses and not levels.count_saw(shop.peek(part.sku, named), moment):
+            objections.add("out_of_stock", quantity > shop.available_in(part.sku, named))
         send_out(part.allocation_in(named), quantity, False)
-        allocation.release_part(shop, order, part, quantity)
+        allocation.release_part(shop, order, part, quantity, part.allocations, moment.at)
 
 
 def ship(shop, body, order_id):
     order = found(shop.orders, order_id)
     if is_repeat(shop, ("ship", order_id), body):
-        return 200, views.order(shop, order_id)
+        return 200, lambda: views.order(shop, order_id)
     with Objections() as objections:
         objections.add("wrong_state", order.state != "confirmed")
         objections.add("unknown_warehouse", body.get("warehouse") not in (None, *shop.warehouses))
@@ -129,5 +133,5 @@ def ship(shop, body, order_id):
             for part in line.parts:
                 if part.tracked:
                     ship_part(shop, objections, order, part, quantity * part.per_unit, body)
-    conclude(shop, order, "partly_shipped")
-    return 200, views.order(shop, order_id)
+    conclude(shop, order, "partly_shipped", unless_it_ends="shipped")
+    return 200, lambda: views.order(shop, order_id)

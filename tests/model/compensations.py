@@ -8,6 +8,7 @@ from model.refusals import Refused
 from model.repeats import is_repeat
 from model.returns import apply_return
 from model.state import Deferrable
+from model.stock_events import emit_shortages
 
 APPLY = {"adjustment": apply_adjustment, "return": apply_return}
 DONE = {"adjustment": "applied", "return": "restocked"}
@@ -22,14 +23,17 @@ def attempt(shop, key):
     """True if it applied. If not, it has moved nothing."""
     def apply_to(target):
         document = target.deferrables[key]
-        occurred_at = None if document.was_frozen else document.body.get("occurred_at")
-        return APPLY[document.kind](target, document, target.moment(occurred_at))
+        if document.frozen_by:
+            document.occurred = target.moment(None)
+        return APPLY[document.kind](target, document, document.occurred)
 
     trial = shop.copy()
     if not apply_to(trial):
         shop.deferrables[key] = trial.deferrables[key]
+        shop.moment_count = trial.moment_count
         return False
     apply_to(shop)
+    emit_shortages(shop)
     set_state(shop, key, DONE[key[0]])
     return True
 
@@ -38,7 +42,7 @@ def submit(kind, shop, body):
     key = (kind, body["id"])
     if is_repeat(shop, kind, body):
         return 200, views.deferrable(shop, key)
-    shop.deferrables[key] = Deferrable(kind, deepcopy(body))
+    shop.deferrables[key] = Deferrable(kind, deepcopy(body), shop.moment(body.get("occurred_at")))
     if attempt(shop, key):
         return 201, views.deferrable(shop, key)
     shop.deferrables[key].waited = True
@@ -47,7 +51,9 @@ def submit(kind, shop, body):
 
 
 def wake(shop):
-    for key in [key for key, each in shop.deferrables.items() if each.state == "pending"]:
+    for key, document in list(shop.deferrables.items()):
+        if document.state != "pending" or shop.is_frozen(document.frozen_by):
+            continue
         try:
             if attempt(shop, key):
                 # It may have brought in a SKU that an older one waits for.

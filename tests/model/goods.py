@@ -27,13 +27,15 @@ def stocked_lines(shop, objections, lines, amount, creates_sku):
 def apply_adjustment(shop, adjustment, moment):
     """False if it must wait."""
     with Objections() as objections:
-        deltas = Counter()
-        for line in stocked_lines(shop, objections, adjustment.body["lines"], "delta",
-                                  creates_sku=lambda line: line["delta"] > 0):
+        stocked = stocked_lines(shop, objections, adjustment.body["lines"], "delta",
+                                creates_sku=lambda line: line["delta"] > 0)
+        for line in adjustment.body["lines"]:
             line["warehouse"] = levels.warehouse_for(shop, line.get("warehouse"))
+        deltas = Counter()
+        for line in stocked:
             deltas[line["sku"], line["warehouse"], line.get("condition")] += line["delta"]
-        if any(shop.is_frozen(warehouse) for _, warehouse, _ in deltas):
-            adjustment.was_frozen = True
+        adjustment.frozen_by = shop.first_frozen(warehouse for _, warehouse, _ in deltas)
+        if adjustment.frozen_by:
             return False
         for (sku, warehouse, condition), delta in deltas.items():
             level = shop.level(sku, warehouse)
@@ -72,11 +74,12 @@ def count(shop, body):
         for line in body["lines"]:
             result = {"sku": line["sku"], "result": "untracked", "variance": 0}
             results.append(result)
+            warehouse = levels.warehouse_for(shop, line.get("warehouse"))
+            before = shop.peek(line["sku"], warehouse).on_hand
+            objections.add("stale_count", line.get("expected_on_hand", before) != before)
             if line not in stocked:
                 continue
-            level = shop.level(line["sku"], levels.warehouse_for(shop, line.get("warehouse")))
-            before = level.on_hand
-            objections.add("stale_count", line.get("expected_on_hand", before) != before)
+            level = shop.level(line["sku"], warehouse)
             if level.counted and as_of.at < level.counted.at:
                 result["result"] = "stale"
                 continue

@@ -32,7 +32,7 @@ def place(shop, body):
     if body["id"] in shop.orders and not shop.orders[body["id"]].lines:
         raise Refused("order_cancelled")
     if is_repeat(shop, "order", body):
-        return 200, views.order(shop, body["id"])
+        return 200, lambda: views.order(shop, body["id"])
     paid = "confirm" in body
     details = {key: body[key] for key in ("customer", "region", "metadata", "hold_seconds")
                if key in body}
@@ -50,7 +50,7 @@ def place(shop, body):
         order.expires_at = shop.now + timedelta(seconds=body["wait_seconds"])
     shop.orders[order.id] = order
     shop.emit(f"order.{order.state}", order.id)
-    return 202 if order.state == "waiting" else 201, views.order(shop, order.id)
+    return 202 if order.state == "waiting" else 201, lambda: views.order(shop, order.id)
 
 
 def serve_waitlist(shop):
@@ -79,10 +79,12 @@ def extend(shop, body, order_id):
     if body["expires_at"] > order.expires_at:
         order.expires_at = body["expires_at"]
         note_change(shop, order, "extended")
-    return 200, views.order(shop, order_id)
+    return 200, lambda: views.order(shop, order_id)
 
 
 def extend_all(shop, body):
+    if not shop.now < body["expires_at"] <= shop.now + HOLD_MAX:
+        raise Refused("invalid_request")
     for order in shop.orders_in("reserved"):
         order.expires_at = max(order.expires_at,
                                min(body["expires_at"], order.created_at + HOLD_MAX))

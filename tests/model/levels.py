@@ -15,9 +15,11 @@ def warehouse_for(shop, named):
 
 
 def count_saw(level, moment):
-    if level.counted is None or not (moment.given or level.counted.given):
+    if level.counted is None:
         return False
-    return moment.at <= level.counted.at
+    if moment.given or level.counted.given:
+        return moment.at <= level.counted.at
+    return moment.sequence < level.counted.sequence
 
 
 def change_on_hand(level, delta, moment, was_committed=False):
@@ -43,6 +45,6 @@ def apply_count(level, figure, as_of, net_of_committed):
         return sum(delta for occurred_at, delta in changes if occurred_at > as_of.at)
 
     if net_of_committed:
-        figure += level.committed - since(level.committed_changes)
+        figure += max(0, level.committed - since(level.committed_changes))
     level.on_hand = figure + since(level.on_hand_changes)
     level.counted, level.counted_net = as_of, net_of_committed

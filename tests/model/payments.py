@@ -25,15 +25,17 @@ def confirm(shop, body, order_id):
     order, payment = found(shop.orders, order_id), body.get("payment")
     if (order_id, payment) in shop.refunds and not (order.paid and payment is None):
         return refund_due(shop, order, payment, cause=None)
-    if order.paid:
-        order.payment = order.payment or payment
-        if payment not in (None, order.payment):
-            return refund_due(shop, order, payment, "second_payment")
-        return 200, views.order(shop, order_id)
+    if order.paid and payment in (None, order.payment):
+        return 200, lambda: views.order(shop, order_id)
     if order.state == "waiting":
         raise Refused("wrong_state")
     if order.state == "cancelled":
         return refund_due(shop, order, payment, "order_cancelled")
+    if order.payment:
+        return refund_due(shop, order, payment, "second_payment")
+    if order.paid:
+        order.payment = payment
+        return 200, lambda: views.order(shop, order_id)
     if order.state == "expired":
         try:
             allocation.take(shop, order, holds.all_open(order), sale_must_be_open=False)
@@ -42,7 +44,7 @@ def confirm(shop, body, order_id):
     commit_reserved(shop, order)
     order.paid, order.payment, order.expires_at = True, payment, None
     holds.move_to(shop, order, "confirmed")
-    return 200, views.order(shop, order_id)
+    return 200, lambda: views.order(shop, order_id)
 
 
 def settle(shop, _body, refund_id):

@@ -6,77 +6,77 @@ from model import levels
 from model.refusals import Objections, found
 
 
-def claims(shop, body):
-    """The units of each component that a return takes back, by order and SKU."""
-    total = Counter()
-    for asked in body["lines"]:
-        order = shop.orders.get(asked.get("order", body.get("order")))
-        for sku, per_unit in components(order, asked["sku"]) if order else []:
-            total[order.id, sku] += asked["quantity"] * per_unit
-    return total
+def order_id_of(body, asked):
+    return asked.get("order", body.get("order"))
 
 
-def components(order, sku):
-    lines = order.lines_of(sku)
-    return [(part.sku, part.per_unit) for part in lines[0].parts] if lines else [(sku, 1)]
+def components(order, asked):
+    """How many of which SKUs a returned line stands for."""
+    own = order.lines_of(asked["sku"])
+    per_unit = {part.sku: part.per_unit for part in own[0].parts} if own else {asked["sku"]: 1}
+    return {sku: units * asked["quantity"] for sku, units in per_unit.items()}
 
 
-def parts_with(order, sku, first_from=None):
-    """(line, part) wherever the order has that component."""
-    lines = sorted(order.lines, key=lambda line: line.sku != first_from)
-    return [(line, part) for line in lines for part in line.parts if part.sku == sku]
+def claims(shop, documents, with_whole_kits):
+    claimed = Counter()
+    for body, asked in ((each.body, line) for each in documents for line in each.body["lines"]):
+        if order := shop.orders.get(order_id_of(body, asked)):
+            whole = {asked["sku"]: asked["quantity"]} if with_whole_kits else {}
+            claimed.update({(order.id, sku): quantity
+                            for sku, quantity in (components(order, asked) | whole).items()})
+    return claimed
 
 
 def returnable(order, sku):
-    return sum((line.quantity - line.cancelled) * part.per_unit - part.returned
-               for line, part in parts_with(order, sku) if order.paid)
+    kits = sum(line.kept - line.returned for line in order.lines_of(sku) if line.is_kit)
+    units = sum(line.kept * part.per_unit - part.returned for line, part in order.parts_with(sku))
+    return kits + units if order.paid else 0
 
 
-def take_back(order, line_sku, sku, quantity):
-    """Marks shipped units as returned. Gives (warehouse, quantity) for those that are stocked,
-    and how many have not been reported as shipped."""
-    origins = []
-    for line, part in parts_with(order, sku, first_from=line_sku):
-        share = min(quantity, line.shipped * part.per_unit - part.returned)
-        start, end = part.returned, part.returned + share
-        for source in part.allocations:
-            origins.append((source.warehouse, min(end, source.shipped) - max(start, 0)))
-            start, end = start - source.shipped, end - source.shipped
-        part.returned += share
-        quantity -= share
-    return [origin for origin in origins if origin[1] > 0], quantity
+def is_paid_for(shop, received):
+    """A new return must fit beside those pending. One that waits need only fit by itself."""
+    is_new = not received.waited
+    pending = [each for each in shop.deferrables.values()
+               if each.kind == "return" and each.state == "pending"]
+    claimed = claims(shop, pending if is_new else [received], is_new)
+    return all(claimed[order_id, sku] <= returnable(shop.orders[order_id], sku)
+               for order_id, sku in claims(shop, [received], is_new))
 
 
-def check_within_orders(shop, objections, received):
-    claimed = claims(shop, received.body)
-    others = Counter()
-    for other in shop.deferrables.values():
-        if other is received:
-            break
-        if other.kind == "return" and other.state == "pending":
-            others.update(claims(shop, other.body))
-    for (order_id, sku), quantity in claimed.items():
-        objections.add("exceeds_order",
-                       quantity + others[order_id, sku] > returnable(shop.orders[order_id], sku))
+def take_back(order, asked):
+    """Marks shipped units as returned, on the named SKU's own lines first. Gives (sku, warehouse,
+    quantity) for those that left stock, and whether enough had been shipped."""
+    origins, enough = [], True
+    for sku, left in components(order, asked).items():
+        for line, part in sorted(order.parts_with(sku),
+                                 key=lambda pair: pair[0].sku != asked["sku"]):
+            share = min(left, line.shipped * part.per_unit - part.returned)
+            part.returned += share
+            left -= share
+            for held in part.allocations:
+                units = min(share, held.shipped - held.returned)
+                origins.append((sku, held.warehouse, units))
+                held.returned += units
+                share -= units
+        enough &= left == 0
+    return [origin for origin in origins if origin[2] > 0], enough
 
 
 def apply_return(shop, received, moment):
     """False if it must wait."""
     arrivals, must_wait = [], False
     with Objections() as objections:
-        check_within_orders(shop, objections, received)
+        objections.add("exceeds_order", not is_paid_for(shop, received))
         for asked in received.body["lines"]:
             sku, quantity, named = asked["sku"], asked["quantity"], asked.get("warehouse")
             objections.add("unknown_warehouse", named not in (None, *shop.warehouses))
             objections.add("invalid_request",
                            sku in shop.items and shop.items[sku].too_fine(quantity))
-            if order_id := asked.get("order", received.body.get("order")):
-                order = found(shop.orders, order_id)
-                for component, per_unit in components(order, sku):
-                    origins, unshipped = take_back(order, sku, component, quantity * per_unit)
-                    must_wait |= unshipped > 0
-                    arrivals += [(component, named or origin, share, asked)
-                                 for origin, share in origins]
+            if order_id := order_id_of(received.body, asked):
+                origins, shipped = take_back(found(shop.orders, order_id), asked)
+                must_wait |= not shipped
+                arrivals += [(component, named or origin, share, asked)
+                             for component, origin, share in origins]
                 continue
             asked["warehouse"] = levels.warehouse_for(shop, named)
             if sku not in shop.items:
@@ -84,8 +84,10 @@ def apply_return(shop, received, moment):
                 continue
             arrivals += [(part.sku, asked["warehouse"], quantity * part.per_unit, asked)
                          for part in shop.parts_of(sku) if part.tracked]
-    if any(shop.is_frozen(warehouse) for _, warehouse, _, _ in arrivals):
-        received.was_frozen = must_wait = True
+    destinations = [asked.get("warehouse") for asked in received.body["lines"]]
+    if not must_wait:
+        destinations += [warehouse for _, warehouse, _, _ in arrivals]
+    received.frozen_by = shop.first_frozen(destinations)
     for sku, warehouse, quantity, asked in arrivals:
         levels.receive(shop.level(sku, warehouse), quantity, asked.get("condition"), moment)
-    return not must_wait
+    return not (must_wait or received.frozen_by)

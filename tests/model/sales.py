@@ -4,8 +4,7 @@ from collections import Counter
 
 
 def units_in(orders, sale_id):
-    return sum(line.quantity - line.cancelled
-               for order in orders for line in order.lines if line.sale == sale_id)
+    return sum(line.kept for order in orders for line in order.lines if line.sale == sale_id)
 
 
 def taken(shop, sale_id):

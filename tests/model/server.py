@@ -7,7 +7,7 @@ from model import changes, compensations, goods, holds, payments, settings, view
 from model.refusals import Refused
 from model.repeats import normalised
 from model.state import Shop
-from model.stock_events import emit_stock_events
+from model.stock_events import emit_availability_events, emit_shortages
 
 SETTINGS = {
     "/v1/items/{id}": settings.set_item,
@@ -50,12 +50,15 @@ class ModelServer:
         route, names = route_of(target)
         shop = self.shop.copy()
         try:
-            reply = COMMANDS[route](shop, body if route in SETTINGS else normalised(body), *names)
+            status, reply = COMMANDS[route](
+                shop, body if route in SETTINGS else normalised(body), *names)
         except Refused as refused:
             return [(problem["status"], problem) for problem in refused.bodies()]
+        self._follow_through(shop)
         if not target.endswith(DRY_RUN):
-            self._keep(shop)
-        return [reply]
+            self.shop = shop
+        # Some replies are drawn up last, as they show what the request woke.
+        return [(status, reply() if callable(reply) else reply)]
 
     def set_clock(self, now):
         self.shop.now = now
@@ -66,7 +69,8 @@ class ModelServer:
                 holds.expire(shop, shop.orders[name])
             else:
                 goods.end_freeze(shop, {}, name)
-            self._keep(shop)
+            self._follow_through(shop)
+            self.shop = shop
 
     def name_refund(self, order_id, payment, refund_id):
         """The server chooses the ids of refunds."""
@@ -100,8 +104,7 @@ class ModelServer:
         for sku in shop.levels:
             lists[f"/v1/stock/{sku}/holds"] = [
                 {"id": order.id} for order in shop.orders.values()
-                if any(held.open for line in order.lines for part in line.parts
-                       if part.sku == sku for held in part.allocations)]
+                if any(held.open for _, part in order.parts_with(sku) for held in part.allocations)]
         return lists
 
     def timers(self):
@@ -110,8 +113,9 @@ class ModelServer:
             (freeze.ends_at, "freeze", name)
             for name, freeze in self.shop.freezes.items() if not freeze.ended]
 
-    def _keep(self, shop):
+    def _follow_through(self, shop):
+        emit_shortages(shop)
         compensations.wake(shop)
         holds.serve_waitlist(shop)
-        emit_stock_events(self.shop, shop)
-        self.shop = shop
+        emit_shortages(shop)
+        emit_availability_events(self.shop, shop)

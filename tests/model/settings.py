@@ -12,7 +12,7 @@ def merge(setting, body):
 
 def set_item(shop, body, sku):
     item = shop.items.setdefault(sku, Item())
-    decimals_before, was_kit = item.decimals, bool(item.components)
+    decimals_before = item.decimals
     merge(item, body)
     counters = [counter for level in shop.levels.get(sku, {}).values()
                 for counter in (level.on_hand, level.reserved, level.committed, level.damaged)]
@@ -24,8 +24,8 @@ def set_item(shop, body, sku):
         if item.decimals < decimals_before:
             objections.add("item_in_use", in_kit or any(map(item.too_fine, counters)))
         if item.components:
-            objections.add("invalid_request", item.decimals or any(stock_settings))
-            objections.add("item_in_use", not was_kit and (in_kit or any(counters)))
+            objections.add("invalid_request", in_kit or item.decimals or any(stock_settings))
+            objections.add("item_in_use", any(counters))
         for component in body.get("components") or []:
             inner = shop.items.get(component["sku"])
             if not objections.add("unknown_sku", inner is None):

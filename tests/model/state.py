@@ -13,6 +13,7 @@ def empty(kind):
 class Moment(NamedTuple):
     at: datetime
     given: bool  # By the caller, rather than taken from the clock.
+    sequence: int  # Rises in the order of acceptance.
 
 
 @dataclass
@@ -56,6 +57,7 @@ class Level:
     committed_changes: list = empty(list)
     counted: Moment = None
     counted_net: bool = False
+    last_seen: tuple = (0, 0)  # For emit_shortages.
 
     @property
     def unpromised(self):
@@ -67,6 +69,7 @@ class Allocation:
     warehouse: str
     open: int = 0
     shipped: int = 0
+    returned: int = 0
 
 
 @dataclass
@@ -96,8 +99,22 @@ class Line:
     cancelled: int = 0
 
     @property
+    def is_kit(self):
+        return self.parts[0].sku != self.sku
+
+    @property
+    def returned(self):
+        if self.is_kit:
+            return min(part.returned // part.per_unit for part in self.parts)
+        return self.parts[0].returned
+
+    @property
+    def kept(self):
+        return self.quantity - self.cancelled
+
+    @property
     def open(self):
-        return self.quantity - self.shipped - self.cancelled
+        return self.kept - self.shipped
 
 
 @dataclass
@@ -114,10 +131,13 @@ class Order:
     lines: list = empty(list)
     paid: bool = False
     payment: str = None
-    cancelled_from: str = None
+    cancelled_if_state: str = None
 
     def lines_of(self, sku):
         return [line for line in self.lines if line.sku == sku]
+
+    def parts_with(self, sku):
+        return [(line, part) for line in self.lines for part in line.parts if part.sku == sku]
 
 
 @dataclass
@@ -126,9 +146,10 @@ class Deferrable:
 
     kind: str
     body: dict
+    occurred: Moment
     state: str = "pending"
     waited: bool = False
-    was_frozen: bool = False
+    frozen_by: str = None  # The warehouse whose thaw it waits for, and will be dated at.
 
 
 @dataclass
@@ -152,12 +173,14 @@ class Shop:
     deferrables: dict = empty(dict)  # By kind and id, oldest first.
     meanings: dict = empty(dict)
     events: list = empty(list)
+    moment_count: int = 0
 
     def emit(self, event_type, subject):
         self.events.append((event_type, subject))
 
     def moment(self, given):
-        return Moment(given or self.now, given is not None)
+        self.moment_count += 1
+        return Moment(given or self.now, given is not None, self.moment_count)
 
     def level(self, sku, warehouse):
         """Creates the level if need be."""
@@ -177,6 +200,9 @@ class Shop:
     def is_frozen(self, warehouse):
         return any(freeze.warehouse == warehouse and not freeze.ended
                    for freeze in self.freezes.values())
+
+    def first_frozen(self, warehouses):
+        return next(filter(self.is_frozen, warehouses), None)
 
     def orders_in(self, *states):
         return [order for order in self.orders.values() if order.state in states]

@@ -1,4 +1,4 @@
-"""The `holdfast.stock.*` events, from the shop before and after a request."""
+"""The `holdfast.stock.*` events."""
 
 
 def is_low(shop, sku):
@@ -6,14 +6,18 @@ def is_low(shop, sku):
     return threshold is not None and shop.available(sku) <= threshold
 
 
-def emit_stock_events(before, shop):
+def emit_shortages(shop):
+    """For the changes since the last call. Each woken adjustment may raise its own."""
     for sku, levels in shop.levels.items():
-        for warehouse, level in levels.items():
-            old = before.peek(sku, warehouse)
-            if level.on_hand < old.on_hand and level.unpromised < min(0, old.unpromised):
+        for level in levels.values():
+            on_hand, unpromised = level.last_seen
+            if level.on_hand < on_hand and level.unpromised < min(0, unpromised):
                 shop.emit("stock.shortage", sku)
-        if sku not in before.levels:
-            continue
+            level.last_seen = (level.on_hand, level.unpromised)
+
+
+def emit_availability_events(before, shop):
+    for sku in (sku for sku in before.levels if shop.items[sku].tracked):
         if is_low(shop, sku) and not is_low(before, sku):
             shop.emit("stock.low", sku)
         if before.available(sku) > 0 >= shop.available(sku):

@@ -41,10 +41,8 @@ def sale(shop, name):
 
 
 def order_line(line):
-    returned = min(part.returned // part.per_unit if part.sku != line.sku else part.returned
-                   for part in line.parts)
     return {"sku": line.sku, "quantity": line.quantity, "shipped": line.shipped,
-            "cancelled": line.cancelled, "returned": returned,
+            "cancelled": line.cancelled, "returned": line.returned,
             "allocations": [{"sku": part.sku, "warehouse": each.warehouse,
                              "quantity": each.open + each.shipped}
                             for part in line.parts for each in part.allocations]}

@@ -1,27 +1,11 @@
 """Runs a workload on the server and the model together, one step at a time."""
 
-from dataclasses import dataclass, field
-
 from model import views
 from model.server import DRY_RUN, ModelServer, route_of
 from simulation import promises
+from simulation.recording import Recording, modelled, whole_state
 from simulation.workload import Restart, SetClock, Workload
 from support.harness import START, Request, differences
-
-MODELLED_EVENTS = {"order", "stock", "adjustment", "return", "count", "transfer", "freeze", "item",
-                   "warehouse", "sale", "holds"}
-
-
-@dataclass
-class Recording:
-    steps: list = field(default_factory=list)
-    responses: list = field(default_factory=list)  # None for a step that is not a request.
-    events: list = field(default_factory=list)
-    lists: dict = None  # At the end.
-
-
-def modelled(events):
-    return [event for event in events if event["type"].split(".")[1] in MODELLED_EVENTS]
 
 
 def by_subject(events):
@@ -54,7 +38,8 @@ class Lockstep:
         try:
             for step in Workload(seed, self.model).steps(step_count):
                 self.take(step)
-            self.recording.lists = self.compare_lists()
+            self.compare_lists()
+            self.recording.end_state = whole_state(self.server)
             promises.check_no_drift(self.server)
         except AssertionError as error:
             error.add_note(f"Seed {seed}, after {len(self.recording.steps)} steps. The last were:")
@@ -71,7 +56,9 @@ class Lockstep:
             self.server.set_clock(step.now)
             self.server.run_timers()
         elif isinstance(step, Restart):
+            acknowledged = whole_state(self.server)
             self.server.restart()
+            assert whole_state(self.server) == acknowledged
             self.compare_lists()
         else:
             response = self.compare_reply(step)
@@ -118,4 +105,3 @@ class Lockstep:
         expected = self.model.lists()
         got = {target: self.server.list_all(target) for target in expected}
         assert_matches(expected, got, "lists")
-        return got
