@@ -3,19 +3,43 @@
 import itertools
 import random
 import signal
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
 from support.client import CONNECTION_LOST, encode
 from support.clock import wait_until
 from support.raw_http import RawConnection
-from support.shop import action, adjustment, goods_back, ids, order
+from support.shop import action, adjustment, freeze, goods_back, ids, order
 
 OPENING_UNITS = 1_000_000
+
+
+@contextmanager
+def under_load(steps, is_warm):
+    """Repeats each step on its own thread. Once `is_warm()`, the body must end the server."""
+    body_has_ended = threading.Event()
+
+    def repeat(step):
+        with suppress(*CONNECTION_LOST):
+            while not body_has_ended.is_set():
+                step()
+
+    with ThreadPoolExecutor(len(steps)) as pool:
+        runs = [pool.submit(repeat, step) for step in steps]
+        try:
+            wait_until(lambda: is_warm() or any(run.done() for run in runs), "the load to build")
+            ended_early = any(run.done() for run in runs)
+            yield
+        finally:
+            body_has_ended.set()
+    for run in runs:
+        run.result()
+    assert not ended_early, "a client was cut off while the server was up"
 
 
 class Buyer:
@@ -23,7 +47,7 @@ class Buyer:
 
     def __init__(self, shop, name):
         self.shop = shop
-        self.acknowledged = Counter()
+        self.acknowledged = []
         self._writes = (write for number in itertools.count()
                         for write in self._life_of(f"{name}-{number}"))
         self._next = next(self._writes)
@@ -43,13 +67,8 @@ class Buyer:
         if reply.status == 503:
             raise ConnectionError("the server is stopping")
         reply.expect(200, 201)
-        self.acknowledged[event] += 1
+        self.acknowledged.append(event)
         self._next = next(self._writes)
-
-    def run_until_cut_off(self):
-        with pytest.raises(CONNECTION_LOST):
-            while True:
-                self.step()
 
 
 class Crowd:
@@ -60,23 +79,16 @@ class Crowd:
         self._buyers = [Buyer(shop, f"buyer{number}") for number in range(12)]
 
     def acknowledged(self):
-        return sum((buyer.acknowledged.copy() for buyer in self._buyers), Counter())
+        return Counter(event for buyer in self._buyers for event in buyer.acknowledged)
 
     def recorded(self):
         return Counter((event["type"].removeprefix("holdfast."), event["subject"])
                        for event in self._shop.events(cursor=self._start))
 
-    @contextmanager
     def rushing(self, warm_up_writes):
-        """The body must end the server."""
         goal = self.acknowledged().total() + warm_up_writes
-        with ThreadPoolExecutor(len(self._buyers)) as pool:
-            runs = [pool.submit(buyer.run_until_cut_off) for buyer in self._buyers]
-            wait_until(lambda: self.acknowledged().total() >= goal or all(r.done() for r in runs),
-                       "the load to build")
-            yield
-        for run in runs:
-            run.result()
+        return under_load([buyer.step for buyer in self._buyers],
+                          lambda: self.acknowledged().total() >= goal)
 
     def settle_doubts(self):
         for buyer in self._buyers:
@@ -104,6 +116,45 @@ def test_every_acknowledged_write_survives_kill_after_kill_and_counts_once(serve
         shop.require_no_drift()
 
 
+def test_bulk_writes_and_all_that_readers_saw_of_them_survive_kills(server, shop):
+    """Heavy enough that the store is also tidying up in the background when the kill comes."""
+    shop.receive({"MUG": OPENING_UNITS})
+    numbers, acknowledged, cursors = itertools.count(), [], [None]
+
+    def write():
+        order_ids = [f"o{next(numbers)}" for _ in range(2_000)]
+        shop.given_many(order(id, {"MUG": 1}, metadata={"note": id * 60}) for id in order_ids)
+        acknowledged.extend(order_ids)
+
+    def read():
+        shop.get("/v1/orders", state="reserved", limit=1).expect(200)
+        cursors.append(shop.get("/v1/events", cursor="now").expect(200)["next_cursor"])
+
+    for goal in range(15_000, 75_000, 15_000):
+        with under_load([write, write, read], lambda: len(acknowledged) >= goal):
+            server.kill()
+        server.start()
+        shop.get("/v1/events", cursor=cursors[-1], limit=1).expect(200)
+
+    listed = ids(shop.list("/v1/orders", sku="MUG", state="reserved"))
+    assert set(acknowledged) <= set(listed)
+    assert len(listed) == len(set(listed)) == shop.counters("MUG")[1]
+
+
+def test_a_return_that_waits_for_a_thaw_is_restocked_once_after_a_crash(server, shop):
+    shop.receive({"MUG": 1})
+    shop.given(freeze("f", seconds=2))
+    shop.send(goods_back("r", {"MUG": 1})).expect(202)
+    server.kill()
+    server.start()
+    wait_until(lambda: shop.show("returns", "r")["state"] == "restocked", "the thaw")
+    server.kill()
+    server.start()
+
+    assert shop.available("MUG") == 2
+    assert shop.subjects("return.restocked") == ["r"]
+
+
 def test_kills_during_recovery_lose_nothing(server, shop):
     shop.receive({"MUG": OPENING_UNITS})
     order_ids = [f"o{number}" for number in range(20_000)]
@@ -124,7 +175,7 @@ def test_a_clean_stop_answers_every_write_that_it_applies(server, shop, signal_n
     crowd = Crowd(shop)
     with crowd.rushing(warm_up_writes=200):
         server.process.send_signal(signal_number)
-    assert server.wait() == 0
+        assert server.wait() == 0
     server.start()
 
     assert crowd.acknowledged() == crowd.recorded()
