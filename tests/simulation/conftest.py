@@ -4,6 +4,7 @@ import pytest
 
 from simulation.lockstep import Lockstep
 from simulation.seeds import STEP_COUNT
+from simulation.workload import Workload
 from support.harness import Harness
 
 
@@ -11,8 +12,9 @@ from support.harness import Harness
 def record(tmp_path_factory):
     """Runs a seed against the model, once however many tests ask for it."""
     @functools.lru_cache(maxsize=64)
-    def run(seed, step_count=STEP_COUNT):
+    def run(seed):
         with Harness(tmp_path_factory.mktemp("lockstep")) as harness:
-            return Lockstep(harness).run(seed, step_count)
+            lockstep = Lockstep(harness)
+            return lockstep.run(Workload(seed, lockstep.model).steps(STEP_COUNT))
 
     return run

@@ -4,7 +4,7 @@ from model import views
 from model.server import DRY_RUN, ModelServer, route_of
 from simulation import promises
 from simulation.recording import Recording, modelled, whole_state
-from simulation.workload import Restart, SetClock, Workload
+from simulation.workload import Restart, SetClock
 from support.harness import START, Request, differences
 
 
@@ -34,15 +34,15 @@ class Lockstep:
         self.recording = Recording()
         self.stock = {}
 
-    def run(self, seed, step_count):
+    def run(self, steps):
         try:
-            for step in Workload(seed, self.model).steps(step_count):
+            for step in steps:
                 self.take(step)
             self.compare_lists()
             self.recording.end_state = whole_state(self.server)
             promises.check_no_drift(self.server)
         except AssertionError as error:
-            error.add_note(f"Seed {seed}, after {len(self.recording.steps)} steps. The last were:")
+            error.add_note(f"After {len(self.recording.steps)} steps. The last were:")
             for step in self.recording.steps[-5:]:
                 error.add_note(f"  {step!r}")
             raise

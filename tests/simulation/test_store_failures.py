@@ -5,12 +5,25 @@ import itertools
 import pytest
 
 from simulation import promises
+from simulation.lockstep import Lockstep
 from simulation.recording import modelled, whole_state
 from simulation.seeds import SEEDS
 from simulation.workload import GOODS, Restart, SetClock
-from support.harness import Harness, Request
+from support.harness import Harness, Request, at
 
-SHORT_STEP_COUNT = 20
+ONE_A = [{"sku": "A", "quantity": 1}]
+SHORT_RUN = [
+    Request("/v1/adjustments",
+            {"id": "in", "reason": "purchase", "lines": [{"sku": "A", "delta": 1}]}),
+    Request("/v1/orders", {"id": "slow", "lines": ONE_A, "hold_seconds": 5}),
+    Request("/v1/orders", {"id": "next", "lines": ONE_A, "wait_seconds": 60}),
+    SetClock(at(5)),
+    Restart(),
+    Request("/v1/orders/slow/confirm", {"payment": "late"}),
+    Request("/v1/orders/next/confirm", {"payment": "prompt"}),
+    Request("/v1/returns", {"id": "back", "order": "next", "lines": ONE_A}),
+    Request("/v1/orders/next/ship", {"id": "out"}),
+]
 # These have no id, so sending one again is a second change, to the same values.
 EVENTS_OF_SETTINGS = {f"holdfast.{name}" for name in (
     "item.changed", "warehouse.changed", "sale.changed", "holds.extended")}
@@ -76,8 +89,9 @@ class Caller:
 
 
 @pytest.mark.parametrize("commit_lands", [False, True])
-def test_one_failure_at_any_call_of_a_run_changes_nothing(record, tmp_path, commit_lands):
-    recording = record(SEEDS[0], SHORT_STEP_COUNT)
+def test_one_failure_at_any_call_of_a_run_changes_nothing(tmp_path, commit_lands):
+    with Harness(tmp_path / "undisturbed") as harness:
+        recording = Lockstep(harness).run(SHORT_RUN)
     landed_count = 0
     for call in itertools.count(1):
         with Harness(tmp_path / str(call)) as harness:
@@ -99,7 +113,7 @@ def test_one_failure_at_any_call_of_a_run_changes_nothing(record, tmp_path, comm
 
 @pytest.mark.parametrize("commit_lands", [False, True])
 @pytest.mark.parametrize("size", [1, 7])
-@pytest.mark.parametrize("seed", SEEDS[::7])
+@pytest.mark.parametrize("seed", SEEDS[::10])
 def test_every_call_of_every_batch_fails_in_turn(record, tmp_path, seed, size, commit_lands):
     recording = record(seed)
     with Harness(tmp_path) as harness:

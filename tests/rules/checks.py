@@ -1,0 +1,63 @@
+"""Checks for a story's rows. Each takes the scene and gives (expected, got)."""
+
+from collections import Counter
+
+
+def reply(**fields):
+    return lambda scene: (fields, scene.response.body)
+
+
+def shows(path, **fields):
+    return lambda scene: ({path: fields}, {path: scene.harness.get(f"/v1/{path}")})
+
+
+def listed(path, *items):
+    return lambda scene: ({path: list(items)}, {path: scene.harness.list_all(f"/v1/{path}")})
+
+
+def stock(sku, **figures):
+    return shows(f"stock/{sku}", **figures)
+
+
+def by_name(expected, look_up):
+    return lambda scene: (expected, {name: look_up(scene.harness, name) for name in expected})
+
+
+def available(**by_sku):
+    return by_name(by_sku, lambda harness, sku:
+                   harness.get(f"/v1/availability?sku={sku}")["items"][0]["available"])
+
+
+def states(**by_order):
+    return by_name(by_order, lambda harness, order: harness.get(f"/v1/orders/{order}")["state"])
+
+
+def in_warehouses(sku, figure, **by_warehouse):
+    return lambda scene: (by_warehouse, {
+        level["warehouse"]: level[figure]
+        for level in scene.harness.get(f"/v1/stock/{sku}")["warehouses"]})
+
+
+def allocated(sku, **by_warehouse):
+    """Where the order in the reply has that SKU."""
+    def check(scene):
+        got = Counter()
+        for each in (each for line in scene.response.body["lines"] for each in line["allocations"]):
+            if each["sku"] == sku:
+                got[each["warehouse"]] += each["quantity"]
+        return sorted(by_warehouse.items()), sorted(got.items())
+
+    return check
+
+
+def raised(kind, *names):
+    """All of the row's `holdfast.KIND.*` events, each as "name subject"."""
+    prefix = f"holdfast.{kind}."
+    return lambda scene: (list(names), [
+        f"{event['type'].removeprefix(prefix)} {event['subject']}"
+        for event in scene.events if event["type"].startswith(prefix)])
+
+
+def event_data(event_type, **fields):
+    return lambda scene: ([fields], [event["data"] for event in scene.events
+                                     if event["type"] == f"holdfast.{event_type}"])

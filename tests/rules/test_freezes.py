@@ -1,0 +1,46 @@
+from rules.actions import (adjust, clock, count, freeze, give_back, line, paid_order, post, restart,
+                           ship, transfer, warehouse)
+from rules.checks import listed, raised, stock
+
+GOODS = ("10 on hand", adjust({"A": 10}), 201)
+
+
+def test_a_freeze_stops_goods_moving_in_its_warehouse_but_not_orders_or_counts(story):
+    story(
+        GOODS,
+        ("a second warehouse", warehouse("east"), 200),
+        ("goods in it", adjust({"B": 1}, "east"), 201),
+        ("undeclared", freeze("f", 60, "north"), "unknown_warehouse"),
+        ("main freezes", freeze("f", 60), 201, raised("freeze", "started f")),
+        ("an order", paid_order("a", {"A": 1}), 201),
+        ("a count", count([line("A", 9, warehouse="main")]), 201),
+        ("a shipment", ship("a"), "inventory_locked"),
+        ("a transfer out", transfer({"A": 1}, "main", "east"), "inventory_locked"),
+        ("a transfer in", transfer({"B": 1}, "east", "main"), "inventory_locked"),
+        ("east goes on", adjust({"B": 1}, "east"), 201),
+        ("just before the thaw", clock(59.999), None, raised("freeze")),
+        ("still locked", ship("a"), "inventory_locked"),
+        ("the thaw", clock(60), None, raised("freeze", "ended f")),
+        ("it ships", ship("a"), 200, stock("A", on_hand=8)),
+    )
+
+
+def test_what_waited_applies_oldest_first_when_the_last_freeze_ends(story):
+    story(
+        GOODS,
+        ("one freeze", freeze("f", 60), 201),
+        ("another", freeze("g", 600), 201),
+        ("a loss of more than there is", adjust({"A": -11}, id="x"), 202),
+        ("a purchase", adjust({"A": 5}, id="y"), 202),
+        ("a return", give_back(None, {"A": 1}, id="r"), 202),
+        ("a loss that needs both", adjust({"A": -16}, id="z"), 202, stock("A", on_hand=10)),
+        ("they survive a restart", restart, None),
+        ("the first ends", clock(60), None, raised("adjustment")),
+        ("the other ends early", post("freezes/g/end"), 200, stock("A", on_hand=0),
+         raised("adjustment", "failed x", "applied y", "applied z"),
+         listed("compensations",
+                {"kind": "adjustment", "state": "failed"}, {"kind": "purchase", "state": "done"},
+                {"kind": "return", "state": "done"}, {"kind": "adjustment", "state": "done"})),
+        ("ending it again", post("freezes/g/end"), 200, raised("freeze")),
+        ("its own deadline", clock(600), None, raised("freeze"), stock("A", on_hand=0)),
+    )
