@@ -13,7 +13,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${HOLDFAST_WERROR})
 # Rows are built with the members that matter, and g++ 12 sees overlaps in std::string that are not there.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
-                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> -fstack-protector-strong)
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> -fstack-protector-strong -fno-plt)
 
 find_package(absl REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)

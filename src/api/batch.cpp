@@ -34,9 +34,9 @@ class Batch {
         entries_(std::move(entries)),
         dry_run_(dry_run),
         actor_(actor),
-        responder_(std::move(responder)) {
-    reply_.reserve(std::min(entries_.size(), slice_entries_max) * 384);
-    reply_ = R"({"responses":[)";
+        responder_(std::move(responder)),
+    reply_(std::min(entries_.size(), slice_entries_max) * 384) {
+    reply_ += R"({"responses":[)";
   }
 
   static void submit_slice(std::unique_ptr<Batch> batch) {
@@ -109,7 +109,7 @@ class Batch {
   http::Response finish(const Refusal& for_the_rest) {
     while (answered_ < entries_.size()) add(for_the_rest);
     reply_ += "]}";
-    return json_response(std::move(reply_));
+    return json_response(std::move(reply_).take());
   }
 
   Engine& engine_;
@@ -121,7 +121,7 @@ class Batch {
   size_t answered_ = 0;
   size_t slice_end_ = 0;
   std::vector<std::pair<size_t, Refusal>> refused_;  // By position, in the slice in flight.
-  std::string reply_;
+  Buffer reply_;
 };
 
 }  // namespace

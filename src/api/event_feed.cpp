@@ -62,8 +62,11 @@ void EventFeed::stop_waiting() {
 }
 
 bool EventFeed::is_ready(const Poll& poll, Instant now) const {
-  return !poll.has_been_read || poll.cursor->count < event_count_ || poll.deadline <= now ||
-         waiting_has_stopped_;
+  return !poll.has_been_read || poll.cursor->count < event_count_ || !may_wait(poll, now);
+}
+
+bool EventFeed::may_wait(const Poll& poll, Instant now) const {
+  return poll.deadline > now && !waiting_has_stopped_ && !poll.responder->abandoned;
 }
 
 void EventFeed::work(const std::stop_token& stop) {
@@ -71,15 +74,14 @@ void EventFeed::work(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     has_news_ = false;
     const Instant now = std::chrono::steady_clock::now();
-    Instant wake_at = now + std::chrono::hours(1);
+    Instant wake_at = now + std::chrono::seconds(1);  // To see who has hung up.
     // Only this thread erases, so the iterator outlasts the unlocked read.
     for (auto poll = polls_.begin(); poll != polls_.end();) {
       bool answered = false;
       if (is_ready(*poll, now)) {
-        const bool may_wait =
-            poll->deadline > std::chrono::steady_clock::now() && !waiting_has_stopped_;
+        const bool waits_if_empty = may_wait(*poll, std::chrono::steady_clock::now());
         lock.unlock();
-        answered = try_to_answer(*poll, may_wait);
+        answered = try_to_answer(*poll, waits_if_empty);
         lock.lock();
       }
       if (!answered) wake_at = std::min(wake_at, poll->deadline);
@@ -89,7 +91,7 @@ void EventFeed::work(const std::stop_token& stop) {
   }
 }
 
-bool EventFeed::try_to_answer(Poll& poll, bool may_wait) {
+bool EventFeed::try_to_answer(Poll& poll, bool waits_if_empty) {
   Page page(poll.limit);
   http::Response response = or_unavailable([&] {
     if (!poll.cursor) poll.cursor = store_.end_of_events();
@@ -108,7 +110,7 @@ bool EventFeed::try_to_answer(Poll& poll, bool may_wait) {
     return json_response(page.json());
   });
   poll.has_been_read = true;
-  if (may_wait && response.status == 200 && page.empty()) return false;
+  if (waits_if_empty && response.status == 200 && page.empty()) return false;
   answer(poll.responder, std::move(response));
   return true;
 }

@@ -34,8 +34,9 @@ class EventFeed {
 
   void work(const std::stop_token& stop);
   [[nodiscard]] bool is_ready(const Poll& poll, Instant now) const;
+  [[nodiscard]] bool may_wait(const Poll& poll, Instant now) const;
   // False if it should wait on.
-  bool try_to_answer(Poll& poll, bool may_wait);
+  bool try_to_answer(Poll& poll, bool waits_if_empty);
 
   Store& store_;
   std::mutex mutex_;

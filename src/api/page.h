@@ -15,7 +15,7 @@ class Page {
  public:
   explicit Page(size_t limit) : room_(limit) {}
 
-  [[nodiscard]] bool empty() const { return items_.empty(); }
+  [[nodiscard]] bool empty() const { return items_.size() == 0; }
   [[nodiscard]] bool full() const { return room_ == 0 || items_.size() >= bytes_max; }
 
   template <class Item>
@@ -27,7 +27,7 @@ class Page {
 
   [[nodiscard]] std::string json() const {
     return json_object([&](JsonWriter& json) {
-      json.key("items").array([&] { json.raw(items_); });
+      json.key("items").array([&] { json.raw(items_.view()); });
       json.field("next_cursor", next_cursor);
     });
   }
@@ -38,7 +38,7 @@ class Page {
   static constexpr size_t bytes_max = 4'000'000;
 
   size_t room_;
-  std::string items_;
+  Buffer items_;
 };
 
 }  // namespace holdfast::api

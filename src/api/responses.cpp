@@ -20,10 +20,7 @@ http::Response json_response(std::string body) { return {200, std::move(body), h
 
 http::Response response_of(const Outcome& outcome) {
   const int status = status_of(outcome);
-  http::Response response{.status = status, .headers = headers_for(status)};
-  response.body.reserve(480);
-  JsonWriter(response.body).value(outcome.reply);
-  return response;
+  return {status, to_json(outcome.reply, /*expected_bytes=*/500), headers_for(status)};
 }
 
 Refusal refusal_of(const wire::BadInput& error) {

@@ -5,17 +5,19 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include "base/buffer.h"
 #include "base/reflect.h"
 #include "base/time.h"
 
 namespace holdfast {
 
-// Appends compact JSON to a string. Text must be UTF-8. Other types join in through an overload
+// Appends compact JSON to a buffer. Text must be UTF-8. Other types join in through an overload
 // of `write_json(JsonWriter&, const T&)`.
 class JsonWriter {
  public:
-  explicit JsonWriter(std::string& out) : out_(out) {}
+  explicit JsonWriter(Buffer& out) : out_(out) {}
 
   template <class Members>
   void object(const Members& write_members) {
@@ -28,18 +30,16 @@ class JsonWriter {
   }
 
   // `name` is one of ours, so it needs no escaping.
-  JsonWriter& key(std::string_view name) {
-    separate();
-    out_ += '"';
-    out_ += name;
-    out_ += '"';
-    out_ += ':';
+  [[gnu::always_inline]] JsonWriter& key(std::string_view name) {
+    next(name.size() + 3, [&](char* out) {
+      return Buffer::put(Buffer::put(Buffer::put(out, "\""), name), "\":");
+    });
     needs_comma_ = false;
     return *this;
   }
 
   template <class T>
-  void field(std::string_view name, const T& member) {
+  [[gnu::always_inline]] void field(std::string_view name, const T& member) {
     key(name).value(member);
   }
 
@@ -55,14 +55,14 @@ class JsonWriter {
     } else if constexpr (std::same_as<T, bool>) {
       raw(item ? "true" : "false");
     } else if constexpr (std::is_arithmetic_v<T>) {
-      std::array<char, 32> digits;
-      raw({digits.data(), std::to_chars(digits.begin(), digits.end(), item).ptr});
+      constexpr size_t digits_max = 32;
+      next(digits_max, [&](char* out) { return std::to_chars(out, out + digits_max, item).ptr; });
     } else if constexpr (std::is_enum_v<T>) {
       string(name_of(item));
     } else if constexpr (std::same_as<T, Time>) {
-      raw("\"");
-      append_time(out_, item);
-      out_ += '"';
+      next(time_bytes + 2, [&](char* out) {
+        return Buffer::put(put_time(Buffer::put(out, "\""), item), "\"");
+      });
     } else if constexpr (is_a<T, std::optional>) {
       item ? value(*item) : raw("null");
     } else if constexpr (requires { item.begin(); }) {
@@ -78,37 +78,46 @@ class JsonWriter {
 
   // `json` is already a whole, valid value.
   void raw(std::string_view json) {
-    separate();
-    out_ += json;
-    needs_comma_ = true;
+    next(json.size(), [&](char* out) { return Buffer::put(out, json); });
   }
 
  private:
-  void separate() {
-    if (needs_comma_) out_ += ',';
+  template <class Write>
+  [[gnu::always_inline]] void next(size_t bytes_max, const Write& write) {
+    const bool needs_comma = std::exchange(needs_comma_, true);
+    out_.append(bytes_max + 1, [&](char* out) {
+      *out = ',';
+      return write(out + (needs_comma ? 1 : 0));
+    });
   }
 
   template <class Inside>
   void enclose(char open, const Inside& write_inside, char close) {
-    separate();
-    out_ += open;
+    raw({&open, 1});
     needs_comma_ = false;
     write_inside();
     out_ += close;
     needs_comma_ = true;
   }
 
-  std::string& out_;
+  Buffer& out_;
   bool needs_comma_ = false;
 };
 
 // The object whose members `write_members(JsonWriter&)` writes.
 template <class Members>
 std::string json_object(const Members& write_members) {
-  std::string text;
+  Buffer text;
   JsonWriter json(text);
   json.object([&] { write_members(json); });
-  return text;
+  return std::move(text).take();
+}
+
+template <class T>
+std::string to_json(const T& value, size_t expected_bytes = 0) {
+  Buffer text(expected_bytes);
+  JsonWriter(text).value(value);
+  return std::move(text).take();
 }
 
 }  // namespace holdfast

@@ -2,13 +2,15 @@
 
 #include <absl/time/time.h>
 
-#include <array>
+#include <cstring>
 
 namespace holdfast {
 
 using namespace std::chrono;
 
 std::optional<Time> parse_time(std::string_view text) {
+  // The library would skip spaces.
+  if (text.find_first_of(" \t\n\v\f\r") != std::string_view::npos) return std::nullopt;
   absl::Time parsed;
   if (!absl::ParseTime(absl::RFC3339_full, {text.data(), text.size()}, &parsed, nullptr)) {
     return std::nullopt;
@@ -18,15 +20,15 @@ std::optional<Time> parse_time(std::string_view text) {
   return time;
 }
 
-void append_time(std::string& out, Time time) {
+char* put_time(char* out, Time time) {
   const sys_days day = floor<days>(time);
   const year_month_day date(day);
   const hh_mm_ss clock(time - day);
-  auto text = std::to_array("0000-00-00T00:00:00.000Z");
+  std::memcpy(out, "0000-00-00T00:00:00.000Z", time_bytes);  // NOLINT(bugprone-not-null-*)
   // Every order reply holds two times, so this avoids a format string.
   const auto put_digits = [&](size_t last, auto number) {
     for (auto rest = static_cast<unsigned>(number); rest != 0; rest /= 10) {
-      text[last--] = static_cast<char>('0' + rest % 10);
+      out[last--] = static_cast<char>('0' + rest % 10);
     }
   };
   put_digits(3, static_cast<int>(date.year()));
@@ -36,12 +38,12 @@ void append_time(std::string& out, Time time) {
   put_digits(15, clock.minutes().count());
   put_digits(18, clock.seconds().count());
   put_digits(22, clock.subseconds().count());
-  out.append(text.data(), text.size() - 1);
+  return out + time_bytes;
 }
 
 std::string to_string(Time time) {
-  std::string text;
-  append_time(text, time);
+  std::string text(time_bytes, ' ');
+  put_time(text.data(), time);
   return text;
 }
 

@@ -16,8 +16,9 @@ inline Time system_time() {
 // RFC 3339 with any offset, in the years 1970 to 9999. Digits past the millisecond are dropped.
 std::optional<Time> parse_time(std::string_view text);
 
-// Appends UTC with milliseconds, such as 2030-01-02T03:04:05.678Z.
-void append_time(std::string& out, Time time);
+// Writes UTC with milliseconds, such as 2030-01-02T03:04:05.678Z, and returns its end.
+inline constexpr size_t time_bytes = 24;
+char* put_time(char* out, Time time);
 std::string to_string(Time time);
 
 }  // namespace holdfast

@@ -9,6 +9,14 @@ Overlay::Overlay(RowSource& source, Head head) : source_(source), head_(std::mov
               row_counts_.begin());
 }
 
+void Overlay::reserve(size_t commands) {
+  by_id_[table_of<Order>].reserve(commands);
+  wanted_.reserve(commands);
+  movements_.reserve(commands);
+  events_.reserve(commands);
+  timers_.reserve(commands);
+}
+
 Slot& Overlay::slot_of(TableId table, std::string_view id) {
   // Rules ask for the same row several times running.
   Slot*& last = last_used_[table];

@@ -46,6 +46,9 @@ class Overlay {
   [[nodiscard]] Moment moment(std::optional<Time> given = {}) const {
     return given ? Moment{*given, {}} : Moment{now(), head_.movement_count + movements_.size()};
   }
+  // Makes room for about this many commands.
+  void reserve(size_t commands);
+
   // Who sent the command being decided.
   std::string_view actor;
 

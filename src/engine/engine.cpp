@@ -147,6 +147,7 @@ bool Engine::decide_and_commit(Jobs& jobs) {
     return false;
   }
   const std::vector<Command> timers(std::move_iterator(due.begin()), std::move_iterator(due.end()));
+  rows.reserve(steps + timers.size());
 
   do {
     for (const Command& timer : timers) prefetch(rows, timer);

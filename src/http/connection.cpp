@@ -18,6 +18,7 @@ constexpr size_t turned_away_max = 64;
 constexpr size_t idle_buffer_bytes = 2048;
 constexpr size_t bytes_that_earn_a_second = size_t{16} * 1024;
 constexpr std::chrono::seconds linger_timeout{2};
+constexpr std::chrono::seconds long_wait{1};
 constexpr std::string_view busy = "The server is holding too much for other clients. Try again.";
 
 }  // namespace
@@ -40,6 +41,7 @@ void Connection::await_request() {
   parser_.emplace(request_);
   parser_->header_limit(header_bytes_max);
   parser_->body_limit(loop_.shared.options.body_bytes_max);
+  head_bytes_ = 0;
   head_accepted_ = false;
   phase_ = Phase::idle;
   deadline_ = loop_.now() + loop_.shared.options.idle_timeout;
@@ -79,7 +81,10 @@ void Connection::parse() {
   }
   while (!parser_->is_done() && input_.size() > 0) {
     error_code error;
-    input_.consume(parser_->put(input_.data(), error));
+    const size_t bytes = parser_->put(input_.data(), error);
+    input_.consume(bytes);
+    // The parser's own limit starts again after the request line.
+    if (!head_accepted_ && (head_bytes_ += bytes) > header_bytes_max) error = ParseError::header_limit;
     if (error == ParseError::need_more) {
       if (input_.size() > header_bytes_max) return refuse_malformed(ParseError::header_limit);
       break;
@@ -130,6 +135,7 @@ bool Connection::accept_body_bytes(size_t bytes) {
 
 void Connection::dispatch() {
   phase_ = Phase::handling;
+  deadline_ = loop_.now() + long_wait;
   loop_.end_round_soon();
   std::optional<Response> response = std::exchange(refusal_, {});
   if (!response) response = loop_.shared.handler->handle(request_, shared_from_this());
@@ -243,6 +249,15 @@ void Connection::close() {
 void Connection::time_out() {
   if (phase_ != Phase::reading) return close();
   refuse_and_close(408, "The request came too slowly.");
+}
+
+void Connection::look_for_hangup() {
+  if (phase_ != Phase::handling || loop_.now() < deadline_) return;
+  deadline_ = loop_.now() + long_wait;
+  std::array<char, 1> next{};
+  error_code error;
+  socket_.receive(asio::buffer(next), Socket::message_peek, error);
+  if (error && error != asio::error::would_block) abandoned = true;
 }
 
 void Connection::hurry() {

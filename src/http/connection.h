@@ -20,6 +20,8 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
     return phase_ != Phase::handling && loop_.now() >= deadline_;
   }
   void time_out();
+  // Finds out whether a client that has long waited for its answer is still there.
+  void look_for_hangup();
   // Brings the deadline forward, since the server is stopping.
   void hurry();
 
@@ -55,6 +57,7 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   boost::beast::flat_buffer input_;
   Request request_;
   std::optional<RequestParser> parser_;
+  size_t head_bytes_ = 0;
   bool head_accepted_ = false;
   std::optional<Response> refusal_;  // Sent once a small body has been skipped.
 

@@ -19,6 +19,7 @@ void Loop::tick() {
   // One sweep is far cheaper than a timer for each request.
   std::vector<std::shared_ptr<Connection>> late;
   for (const auto& connection : connections_) {
+    connection->look_for_hangup();
     if (connection->is_late()) late.push_back(connection);
   }
   for (const auto& connection : late) connection->time_out();

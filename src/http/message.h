@@ -2,6 +2,7 @@
 
 #include <absl/functional/any_invocable.h>
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,6 +36,9 @@ class Responder {
   // Any thread may call this. `render` runs on the connection's thread. If it returns nothing, it
   // has arranged for another call.
   virtual void resume(Render render) = 0;
+
+  // Set some time after the client has hung up, or at least has closed its side for sending.
+  std::atomic<bool> abandoned = false;
 };
 
 // Called on the connections' threads. It must not block.

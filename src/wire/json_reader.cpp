@@ -32,6 +32,11 @@ void require_metadata_room(size_t bytes) {
   throw BadInput{{}, fmt::format("is over {} bytes", limits::metadata_bytes)};
 }
 
+std::string metadata_string(std::string_view text) {
+  require_metadata_room(text.size());
+  return to_json(text);
+}
+
 std::string canonical(Value& value, int depth);
 
 std::string canonical_array(Value& value, int depth) {
@@ -50,8 +55,7 @@ std::string canonical_object(Value& value, int depth) {
   size_t bytes = 0;
   for (auto next : take(value.get_object())) {
     simdjson::ondemand::field member = take(std::move(next));
-    std::string key;
-    JsonWriter(key).string(take(member.unescaped_key()));
+    const std::string key = metadata_string(take(member.unescaped_key()));
     std::string copied = canonical(member.value(), depth + 1);
     require_metadata_room(bytes += key.size() + copied.size());
     if (!members.emplace(key, std::move(copied)).second)
@@ -74,7 +78,7 @@ std::string canonical(Value& value, int depth) {
     text =
         type == JsonType::object ? canonical_object(value, depth) : canonical_array(value, depth);
   } else if (type == JsonType::string) {
-    JsonWriter(text).string(take(value.get_string()));
+    text = metadata_string(take(value.get_string()));
   } else {
     text = token_of(value);
     if (type == JsonType::number) {

@@ -8,7 +8,10 @@ namespace holdfast {
 
 // These are found by argument, so they must be in this namespace itself.
 
-static void write_json(JsonWriter& json, Quantity quantity) { json.raw(to_string(quantity)); }
+static void write_json(JsonWriter& json, Quantity quantity) {
+  if (quantity.decimals() > 0) return json.raw(to_string(quantity));
+  json.value(quantity.raw() / Quantity::scale);
+}
 
 namespace {
 
@@ -65,7 +68,7 @@ void write_members(JsonWriter& json, const Order& order) {
   json.key("metadata").raw(order.metadata.empty() ? std::string_view("null") : order.metadata);
   write_if_named(json, "region", order.region);
   for (const Action& action : order.actions) {
-    if (action.kind == ActionKind::payment && action.refund.empty())
+    if (action.is_taken_payment())
       json.field("payment", action.id);
   }
   write_objects(json, "lines", order.lines, [&](const OrderLine& line) {

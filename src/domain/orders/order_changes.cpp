@@ -26,6 +26,17 @@ MaybeRefusal check_not_paused(Overlay& rows, const OrderLine& line) {
   return std::nullopt;
 }
 
+// An event shows only the payment. Stored with all its actions, an order's events would grow with
+// the square of their number.
+Ref<Order> without_old_actions(const Ref<Order>& order) {
+  constexpr size_t cheaper_to_keep_max = 8;
+  if (order->actions.size() <= cheaper_to_keep_max) return order;
+  auto shown = std::make_shared<Order>(*order);
+  std::erase_if(shown->actions, [](const Action& action) { return !action.is_taken_payment(); });
+  shown->actions.shrink_to_fit();
+  return shown;
+}
+
 }  // namespace
 
 Ref<Order> current_order(Overlay& rows, std::string_view id) {
@@ -148,12 +159,13 @@ Ref<Order> save_order(Overlay& rows, Order order, EventType event) {
   }
   ++order.version;
   Ref<Order> saved = rows.put(std::move(order));
-  rows.emit(event, saved);
+  const Ref<Order> shown = without_old_actions(saved);
+  rows.emit(event, shown);
   // A line cancel or an amendment may leave nothing open. The state that follows has its own event.
   if (saved->state == OrderState::shipped && event != EventType::order_shipped) {
-    rows.emit(EventType::order_shipped, saved);
+    rows.emit(EventType::order_shipped, shown);
   } else if (saved->state == OrderState::cancelled && event != EventType::order_cancelled) {
-    rows.emit(EventType::order_cancelled, saved);
+    rows.emit(EventType::order_cancelled, shown);
   }
   return saved;
 }

@@ -31,11 +31,7 @@ Refusal record_refund(Overlay& rows, Order order, const std::string& payment, Re
   return refund_due(*saved);
 }
 
-bool has_taken_named_payment(const Order& order) {
-  return std::ranges::any_of(order.actions, [](const Action& action) {
-    return action.kind == ActionKind::payment && action.refund.empty();
-  });
-}
+
 
 }  // namespace
 
@@ -53,7 +49,7 @@ Outcome execute(Overlay& rows, const ConfirmOrder& command) {
   };
   if (before->state == OrderState::waiting) return wrong_state(*before, "reserved");
   if (before->state == OrderState::cancelled) return refund(RefundCause::order_cancelled);
-  if (has_taken_named_payment(*before)) return refund(RefundCause::second_payment);
+  if (std::ranges::any_of(before->actions, &Action::is_taken_payment)) {return refund(RefundCause::second_payment);}
 
   Order order = *before;
   if (!command.payment.empty()) {

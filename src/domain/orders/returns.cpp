@@ -65,6 +65,9 @@ class Orders {
   std::map<std::string, SoldGoods> goods_;
 };
 
+// Apart from the units of a SKU that was ordered before it became a kit.
+std::string kit_key(const std::string& sku) { return joined_id(sku, "kit"); }
+
 // Splits a line into parts, and sets them aside so that no other return can bring them back too.
 MaybeRefusal claim(SoldGoods& sold, const Line& line, std::vector<ReturnedPart>& parts) {
   Order& order = sold.order();
@@ -83,17 +86,23 @@ MaybeRefusal claim(SoldGoods& sold, const Line& line, std::vector<ReturnedPart>&
 
   const auto& kit_lines = sold.kit_lines(line.sku);
   if (kit_lines.empty()) return claim_part(line.sku, line.quantity);
-  Quantity kits_out;
+  Quantity& kits_returning = order.returning[kit_key(line.sku)];
+  Quantity kits_out = -kits_returning;
   for (const OrderLine* kit : kit_lines) kits_out += kit->kept() - kit->returned();
   if (line.quantity > kits_out) return too_many(line.sku, kits_out, line.quantity);
   for (const Part& part : kit_lines.front()->parts) {
     if (auto refusal = claim_part(part.sku, line.quantity * part.per_unit)) return refusal;
   }
+  kits_returning += parts.back().whole_kits = line.quantity;
   return std::nullopt;
 }
 
 void release_claim(Order& order, const ReturnedPart& part) {
-  if ((order.returning[part.sku] -= part.quantity).zero()) order.returning.erase(part.sku);
+  const auto release = [&](const std::string& key, Quantity quantity) {
+    if ((order.returning[key] -= quantity).zero()) order.returning.erase(key);
+  };
+  release(part.sku, part.quantity);
+  if (part.whole_kits.positive()) release(kit_key(part.line_sku), part.whole_kits);
 }
 
 // Goods of a kit go to its components: those of today, where no order says what they were.

@@ -54,8 +54,9 @@ struct ReturnedPart {
   Quantity quantity;
   std::string warehouse;
   Condition condition{};
+  Quantity whole_kits{};  // On the last part of a kit's line.
 };
-BOOST_DESCRIBE_STRUCT(ReturnedPart, (), (order, line_sku, sku, quantity, warehouse, condition))
+BOOST_DESCRIBE_STRUCT(ReturnedPart, (), (order, line_sku, sku, quantity, warehouse, condition, whole_kits))
 
 struct Return {
   std::string id;

@@ -57,6 +57,8 @@ struct Action {
   std::string id;
   Fingerprint fingerprint = 0;
   std::string refund;  // For a payment that could not be taken.
+
+  [[nodiscard]] bool is_taken_payment() const { return kind == ActionKind::payment && refund.empty(); }
 };
 BOOST_DESCRIBE_STRUCT(Action, (), (kind, id, fingerprint, refund))
 

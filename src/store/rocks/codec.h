@@ -7,28 +7,28 @@
 
 #include <boost/endian/conversion.hpp>
 
+#include "base/buffer.h"
 #include "store/store.h"
 
 namespace holdfast::rocks {
 
 class Encoder {
  public:
-  explicit Encoder(std::string& out) : out_(out) {}
+  explicit Encoder(Buffer& out) : out_(out) {}
 
   void varint(uint64_t number) {
-    for (; number >= 0x80; number >>= 7) out_ += static_cast<char>(number | 0x80);
-    out_ += static_cast<char>(number);
+    out_.append(varint_bytes_max, [&](char* out) { return put_varint(out, number); });
   }
 
   void bytes(std::string_view text) {
-    varint(text.size());
-    out_ += text;
+    out_.append(varint_bytes_max + text.size(),
+      [&](char* out) { return Buffer::put(put_varint(out, text.size()), text); });
   }
 
   // Big-endian, so that keys sort by it.
   void fixed(uint64_t number) {
     const uint64_t big = boost::endian::native_to_big(number);
-    out_.append(reinterpret_cast<const char*>(&big), sizeof big);
+    out_ += {reinterpret_cast<const char*>(&big), sizeof big};
   }
 
   template <class T>
@@ -61,6 +61,14 @@ class Encoder {
   }
 
  private:
+  static constexpr size_t varint_bytes_max = 10;
+
+  static char* put_varint(char* out, uint64_t number) {
+    for (; number >= 0x80; number >>= 7) *out++ = static_cast<char>(number | 0x80);
+    *out = static_cast<char>(number);
+    return out + 1;
+  }
+
   static uint64_t zigzag(int64_t number) {
     return static_cast<uint64_t>(number) << 1 ^ static_cast<uint64_t>(number >> 63);
   }
@@ -92,7 +100,7 @@ class Encoder {
     });
   }
 
-  std::string& out_;
+  Buffer& out_;
 };
 
 class Decoder {

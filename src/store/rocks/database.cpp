@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "store/rocks/codec.h"
+#include "store/rocks/log_tail.h"
 #include "store/rocks/postings.h"
 #include "store/rocks/row_format.h"
 
@@ -50,16 +51,16 @@ rocksdb::ColumnFamilyOptions family_options(Family family,
   if (family == Family::rows || family == Family::index) {
     // Random keys: levelled compaction would rewrite each several times as often.
     options.compaction_style = rocksdb::kCompactionStyleUniversal;
-    options.compaction_options_universal.min_merge_width = 4;
+    options.compaction_options_universal.min_merge_width = 6;
     options.compaction_options_universal.size_ratio = 50;
-    options.level0_file_num_compaction_trigger = 6;
+    options.level0_file_num_compaction_trigger = 12;
     options.level0_slowdown_writes_trigger = 40;
     options.level0_stop_writes_trigger = 60;
     options.num_levels = 20;
     table.block_size = size_t{4} * 1024;
   }
   if (family == Family::rows) {
-    // Every new order first looks for its own id, and finds nothing.
+    
     table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(12));
     table.partition_filters = true;
     table.metadata_block_size = uint64_t{16} * 1024;
@@ -88,12 +89,15 @@ Database::Database(const std::filesystem::path& directory) {
                                  *stored_format, format));
   }
 
+  make_private_directories(directory);
+  refuse_damaged_logs(directory);
+
   const auto cache = rocksdb::NewLRUCache(192 * mebibyte, /*num_shard_bits=*/2);
   std::vector<rocksdb::ColumnFamilyDescriptor> descriptors;
   for (const std::string_view name : enum_names<Family>) {
     descriptors.emplace_back(std::string(name), family_options(*enum_named<Family>(name), cache));
   }
-  make_private_directories(directory);
+  
   rocksdb::DB* db = nullptr;
   const rocksdb::Status status =
       rocksdb::DB::Open(database_options(!stored_format), directory, descriptors, &families_, &db);
@@ -127,11 +131,11 @@ std::unique_ptr<rocksdb::Iterator> Database::iterate(Family family,
 
 size_t Database::load(std::span<Slot* const> slots, const rocksdb::ReadOptions& options) const {
   if (slots.empty()) return 0;
-  std::string key_bytes;
+  Buffer key_bytes;
   for (const Slot* slot : slots) append_row_key(key_bytes, slot->table, slot->id);
   std::vector<rocksdb::Slice> keys;
   keys.reserve(slots.size());
-  for (const char* next = key_bytes.data(); const Slot* slot : slots) {
+  for (const char* next = key_bytes.view().data(); const Slot* slot : slots) {
     next += keys.emplace_back(next, 1 + slot->id.size()).size();
   }
   std::vector<rocksdb::PinnableSlice> values(slots.size());
@@ -152,10 +156,13 @@ size_t Database::load(std::span<Slot* const> slots, const rocksdb::ReadOptions& 
 void Database::write(rocksdb::WriteBatch& batch, Sync sync) const {
   rocksdb::WriteOptions options;
   options.sync = sync == Sync::now;
-  if (const rocksdb::Status status = db_->Write(options, &batch); !status.ok()) {
-    log(Severity::error, "cannot write to the store; stopping", {{"error", status.ToString()}});
-    std::_Exit(1);
-  }
+  require_written(db_->Write(options, &batch));
+}
+
+void require_written(const rocksdb::Status& status) {
+  if (status.ok()) return;
+  log(Severity::error, "cannot write to the store; stopping", {{"error", status.ToString()}});
+  std::_Exit(1);
 }
 
 void require_ok(const rocksdb::Status& status) {
@@ -168,9 +175,11 @@ bool has_entry(const rocksdb::Iterator& iterator) {
   return false;
 }
 
-std::string number_key(uint64_t number, std::string prefix) {
-  Encoder(prefix).fixed(number);
-  return prefix;
+std::string number_key(uint64_t number, std::string_view prefix) {
+  Buffer key;
+  key += prefix;
+  Encoder(key).fixed(number);
+  return std::move(key).take();
 }
 
 }  // namespace holdfast::rocks

@@ -39,14 +39,16 @@ class Database {
   size_t load(std::span<Slot* const> slots, const rocksdb::ReadOptions& options) const;
 
   enum class Sync { now, later };
-  // Ends the process on failure. After a failed write or sync, nobody knows what the disk holds,
-  // and only recovery can find out.
   void write(rocksdb::WriteBatch& batch, Sync sync) const;
 
  private:
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
 };
+
+// Ends the process unless all is well. After a failed write or sync, nobody knows what the disk
+// holds, and only recovery can find out.
+void require_written(const rocksdb::Status& status);
 
 // Throws a StoreError unless all is well.
 void require_ok(const rocksdb::Status& status);
@@ -55,6 +57,6 @@ void require_ok(const rocksdb::Status& status);
 bool has_entry(const rocksdb::Iterator& iterator);
 
 // `prefix`, then the number in a form that sorts.
-std::string number_key(uint64_t number, std::string prefix = {});
+std::string number_key(uint64_t number, std::string_view prefix = {});
 
 }  // namespace holdfast::rocks

@@ -15,7 +15,7 @@ void write_pages(const Entries& entries, uint64_t first, const std::string& pref
                  const Head& head, const Put& put) {
   constexpr size_t page_entries_max = 64;
   constexpr size_t page_bytes = size_t{32} * 1024;
-  std::string page;
+  Buffer page;
   Encoder out(page);
   for (size_t next = 0; next < entries.size();) {
     const size_t start = next;
@@ -25,7 +25,7 @@ void write_pages(const Entries& entries, uint64_t first, const std::string& pref
     while (next < entries.size() && next - start < page_entries_max && page.size() < page_bytes) {
       out.put(entries[next++]);
     }
-    put(number_key(first + start, prefix), page);
+    put(number_key(first + start, prefix), page.view());
   }
 }
 

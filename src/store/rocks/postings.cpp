@@ -15,11 +15,22 @@ constexpr size_t dense_bytes = 2 * block_numbers / 8;
 constexpr size_t sparse_bytes_max = 256;
 constexpr uint8_t removal_flag = 0x80;
 
+void append_change(std::string& out, size_t offset, bool removes) {
+  out += static_cast<char>(offset >> 8 | (removes ? removal_flag : 0));
+  out += static_cast<char>(offset);
+}
+
 class MergePostings final : public rocksdb::MergeOperator {
  public:
   [[nodiscard]] const char* Name() const override { return "holdfast.postings"; }
 
   bool FullMergeV2(const MergeOperationInput& in, MergeOperationOutput* out) const override {
+    const rocksdb::Slice& first = in.operand_list.front();
+    const bool adds_one = first.size() == 2 && (first[0] & removal_flag) == 0;
+    if (adds_one && in.operand_list.size() == 1 && in.existing_value == nullptr) {
+      out->existing_operand = first;
+      return true;
+    }
     Postings postings;
     if (in.existing_value != nullptr) postings.apply(in.existing_value->ToStringView());
     for (const rocksdb::Slice& operand : in.operand_list) postings.apply(operand.ToStringView());
@@ -50,11 +61,11 @@ class DropEmptyPostings final : public rocksdb::CompactionFilter {
 }  // namespace
 
 std::string postings_key(uint64_t term, uint64_t block) {
-  std::string key;
+  Buffer key;
   Encoder(key).fixed(term);
   // Five bytes number 2^52 rows, and keep the key short enough to need no allocation.
   for (int shift = 32; shift >= 0; shift -= 8) key += static_cast<char>(block >> shift);
-  return key;
+  return std::move(key).take();
 }
 
 std::pair<uint64_t, uint64_t> parse_postings_key(std::string_view key) {
@@ -71,10 +82,7 @@ void Postings::apply(uint64_t offset, bool removes) {
   (removes ? added_ : removed_)[offset / 64] &= ~bit;
 }
 
-void Postings::apply(const PostingRun& run) {
-  for (uint64_t step = 0; step < run.count; ++step)
-    apply((run.first + step) % block_numbers, run.removes);
-}
+
 
 void Postings::apply(std::string_view changes) {
   if (changes.size() == dense_bytes) {
@@ -111,17 +119,31 @@ void Postings::encode(std::string& out) const {
   for (size_t word = 0; word < added_.size() && out.size() <= sparse_bytes_max; ++word) {
     for (uint64_t bits = added_[word] | removed_[word]; bits != 0; bits &= bits - 1) {
       const size_t offset = word * 64 + std::countr_zero(bits);
-      const bool removes = (removed_[word] >> offset % 64 & 1) != 0;
-      out += static_cast<char>(offset >> 8 | (removes ? removal_flag : 0));
-      out += static_cast<char>(offset);
+      append_change(out, offset, (removed_[word] >> offset % 64 & 1) != 0);
     }
   }
   if (out.size() <= sparse_bytes_max) return;
-  out.clear();
+  Buffer dense(dense_bytes);
   for (size_t word = 0; word < added_.size(); ++word) {
-    Encoder(out).fixed(added_[word]);
-    Encoder(out).fixed(removed_[word]);
+    Encoder(dense).fixed(added_[word]);
+    Encoder(dense).fixed(removed_[word]);
   }
+  out = std::move(dense).take();
+}
+
+void Postings::encode(std::span<const PostingRun> runs, std::string& out) {
+  // Most terms, such as a customer, belong to one row, and need no bitmap.
+  if (runs.size() == 1 && runs.front().count == 1) {
+    out.clear();
+    return append_change(out, runs.front().first % block_numbers, runs.front().removes);
+  }
+  Postings postings;
+  for (const PostingRun& run : runs) {
+    for (uint64_t step = 0; step < run.count; ++step) {
+      postings.apply((run.first + step) % block_numbers, run.removes);
+    }
+  }
+  postings.encode(out);
 }
 
 std::shared_ptr<rocksdb::MergeOperator> postings_merge_operator() {

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -37,7 +38,7 @@ std::pair<uint64_t, uint64_t> parse_postings_key(std::string_view key);
 // Changes to one block. Applying the same changes twice does no harm.
 class Postings {
  public:
-  void apply(const PostingRun& run);
+  
   void apply(std::string_view encoded_later_changes);
   // For when no earlier changes are left to undo.
   void forget_removals() { removed_ = {}; }
@@ -46,6 +47,8 @@ class Postings {
   // The first offset in the block, from `offset` on, that has the term.
   [[nodiscard]] std::optional<uint64_t> first_from(uint64_t offset) const;
   void encode(std::string& out) const;
+  // REQUIRES: the runs have one term and block.
+  static void encode(std::span<const PostingRun> runs, std::string& out);
 
  private:
   using Bitmap = std::array<uint64_t, block_numbers / 64>;

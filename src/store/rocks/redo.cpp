@@ -47,8 +47,7 @@ class RunCollector {
 
 // The form is: keys and values, an empty key, then runs to the end.
 std::string encode_redo(const Overlay& batch, const Head& head) {
-  std::string record;
-  record.reserve(batch.slots().size() * 128);
+  Buffer record(batch.slots().size() * 192);
   Encoder out(record);
   const auto put = [&](std::string_view key, std::string_view value) {
     out.bytes(key);
@@ -65,15 +64,15 @@ std::string encode_redo(const Overlay& batch, const Head& head) {
   }
 
   RunCollector postings;
-  std::string key;
-  std::string value;
+  Buffer key;
+  Buffer value;
   for (const Slot& slot : batch.slots()) {
     if (slot.current == slot.stored) continue;
     key.clear();
     value.clear();
     append_row_key(key, slot.table, slot.id);
     if (slot.current) append_row(value, slot.table, slot.current.get());
-    put(key, value);
+    put(key.view(), value.view());
     if (const auto number =
             slot.current ? number_of(slot.table, slot.current.get()) : std::nullopt) {
       postings.add_difference(slot, *number);
@@ -97,15 +96,18 @@ std::string encode_redo(const Overlay& batch, const Head& head) {
     out.varint(run.first);
     out.varint(run.count << 1 | (run.removes ? 1 : 0));
   }
-  return record;
+  return std::string(record.view());
 }
 
-void RedoSpan::add(uint64_t sequence, std::string record) {
+void RedoSpan::add(uint64_t sequence, std::string record, absl::FunctionRef<void(std::string_view)> on_key) {
   if (records.empty()) first_sequence = sequence;
-  record.shrink_to_fit();
+  
   bytes += record.size();
   Decoder in(records.emplace_back(std::move(record)));
-  for (std::string_view key = in.bytes(); !key.empty(); key = in.bytes()) rows[key] = in.bytes();
+  for (std::string_view key = in.bytes(); !key.empty(); key = in.bytes()) {
+ on_key(key);
+ rows[key] = in.bytes();
+}
   while (!in.done()) {
     PostingRun& run = runs.emplace_back(PostingRun{.term = in.fixed(), .first = in.varint()});
     const uint64_t count_and_flag = in.varint();

@@ -2,6 +2,8 @@
 
 // A redo record holds one batch's changes to the `rows` and `index` families.
 
+#include <absl/functional/function_ref.h>
+
 #include "store/rocks/postings.h"
 #include "store/store.h"
 
@@ -19,7 +21,7 @@ struct RedoSpan {
   Head head;  // After the last record.
   size_t bytes = 0;
 
-  void add(uint64_t sequence, std::string record);
+  void add(uint64_t sequence, std::string record, absl::FunctionRef<void(std::string_view)> on_key);
 };
 
 }  // namespace holdfast::rocks

@@ -36,9 +36,9 @@ class RocksStore final : public Store {
         require_ok(writes.Put(database_[family], key, value));
       };
     };
-    std::string head_bytes;
+    Buffer head_bytes;
     Encoder(head_bytes).put(head);
-    put_into(Family::default_)(head_key, head_bytes);
+    put_into(Family::default_)(head_key, head_bytes.view());
     put_into(Family::redo)(number_key(head.sequence), redo);
     write_pages(batch.movements(), head_.movement_count, "", head, put_into(Family::movements));
     write_pages(batch.events(), head_.event_count, "", head, put_into(Family::events));

@@ -69,14 +69,14 @@ class RocksView final : public View {
   size_t load(std::span<Slot* const> slots) override { return database_.load(slots, options_); }
 
   void scan(TableId table, std::string_view from_id, const Visitor<AnyRow>& visit) override {
-    std::string from;
+    Buffer from;
     append_row_key(from, table, from_id);
     const std::string end(1, static_cast<char>(table + 1));
     const rocksdb::Slice end_slice(end);
     rocksdb::ReadOptions options = scan_options_;
     options.iterate_upper_bound = &end_slice;
     const auto rows = database_.iterate(Family::rows, options);
-    for (rows->Seek(from); has_entry(*rows); rows->Next()) {
+    for (rows->Seek(from.view()); has_entry(*rows); rows->Next()) {
       if (!visit(decode_row(table, rows->value().ToStringView()))) return;
     }
   }

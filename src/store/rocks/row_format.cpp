@@ -17,12 +17,12 @@ void visit_terms(TableId table, const void* row, const Visit& visit) {
 
 }  // namespace
 
-void append_row_key(std::string& out, TableId table, std::string_view id) {
+void append_row_key(Buffer& out, TableId table, std::string_view id) {
   out += static_cast<char>(table);
   out += id;
 }
 
-void append_row(std::string& out, TableId table, const void* row) {
+void append_row(Buffer& out, TableId table, const void* row) {
   with_row_type(table, [&]<class Row>(std::type_identity<Row>) {
     Encoder(out).put(*static_cast<const Row*>(row));
   });

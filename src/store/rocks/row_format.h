@@ -2,6 +2,7 @@
 
 // Keys and values in the `rows` family, and the terms that index them, for any table.
 
+#include "base/buffer.h"
 #include "store/store.h"
 
 namespace holdfast::rocks {
@@ -9,8 +10,8 @@ namespace holdfast::rocks {
 // Movements have indexes too, so they borrow a table number.
 inline constexpr TableId movements_table = 0x7f;
 
-void append_row_key(std::string& out, TableId table, std::string_view id);
-void append_row(std::string& out, TableId table, const void* row);
+void append_row_key(Buffer& out, TableId table, std::string_view id);
+void append_row(Buffer& out, TableId table, const void* row);
 AnyRow decode_row(TableId table, std::string_view bytes);
 
 // A numbered table also has pages that give the ids of consecutive numbers.

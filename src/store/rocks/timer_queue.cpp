@@ -43,7 +43,7 @@ void TimerQueue::write(const std::vector<Timer>& timers, uint64_t sequence,
   if (!std::ranges::is_sorted(timers, {}, &Timer::due_at)) {
     std::ranges::stable_sort(by_time, {}, &Timer::due_at);
   }
-  std::string record;
+  Buffer record;
   for (size_t next = 0; next < by_time.size();) {
     const size_t start = next;
     const Time due_at = by_time[start]->due_at;
@@ -56,7 +56,7 @@ void TimerQueue::write(const std::vector<Timer>& timers, uint64_t sequence,
     }
     const std::string key =
         number_key(start, number_key(sequence, number_key(due_at.time_since_epoch().count())));
-    require_ok(batch.Put(database_[Family::timers], key, record));
+    require_ok(batch.Put(database_[Family::timers], key, record.view()));
     next_due_at_ = std::min(next_due_at_, due_at);
   }
 }

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "store/rocks/database.h"
+#include "store/rocks/key_filter.h"
 #include "store/rocks/redo.h"
 
 namespace holdfast::rocks {
@@ -35,6 +36,7 @@ class WriteBack {
   Folded catch_up();
 
  private:
+  void add_to_open_span(uint64_t sequence, std::string record);
   void fold_open_span();
   void fold_when_full();
 
@@ -43,6 +45,10 @@ class WriteBack {
 
   std::mutex fold_mutex_;  // Held for a whole fold; taken before `mutex_`.
   Head folded_head_;
+  std::unique_ptr<RedoSpan> spare_ = std::make_unique<RedoSpan>();
+
+  KeyFilter keys_;
+  std::vector<KeyFilter::Probe> probes_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
