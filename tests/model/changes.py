@@ -49,7 +49,8 @@ def cancel(shop, body, order_id):
 
 def cancel_lines(shop, body, order_id):
     order = found(shop.orders, order_id)
-    if is_repeat(shop, ("cancel", order_id), body) or order.state in FINISHED:
+    finished = order.state in FINISHED
+    if is_repeat(shop, ("cancel", order_id), body, remember=not finished) or finished:
         return 200, lambda: views.order(shop, order_id)
     shares = []
     with Objections() as objections:

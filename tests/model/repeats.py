@@ -24,12 +24,13 @@ def normalised(body):
     return body | {"lines": summed(body["lines"])} if "lines" in body else body
 
 
-def is_repeat(shop, scope, body):
+def is_repeat(shop, scope, body, remember=True):
     """Remembers a new id. A refusal forgets it again, along with all else that the request did."""
     meaning = body | {"lines": {frozenset(line.items()) for line in body.get("lines", [])}}
     key = (scope, body["id"])
     if key not in shop.meanings:
-        shop.meanings[key] = meaning
+        if remember:
+            shop.meanings[key] = meaning
         return False
     if shop.meanings[key] != meaning:
         raise Refused("id_reused")

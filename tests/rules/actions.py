@@ -32,6 +32,10 @@ def dry_run(request):
     return Request(request.target + DRY_RUN, request.body)
 
 
+def batch(requests):
+    return post("batch", requests=[{"path": target, "body": body} for target, body in requests])
+
+
 def item(sku, **fields):
     return post(f"items/{sku}", **fields)
 

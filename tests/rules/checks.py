@@ -7,6 +7,11 @@ def reply(**fields):
     return lambda scene: (fields, scene.response.body)
 
 
+def all_answered(status):
+    """For a batch."""
+    return lambda scene: ({status}, {each["status"] for each in scene.response.body["responses"]})
+
+
 def shows(path, **fields):
     return lambda scene: ({path: fields}, {path: scene.harness.get(f"/v1/{path}")})
 

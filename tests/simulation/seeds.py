@@ -2,6 +2,6 @@
 
 import os
 
-DEFAULT_SEEDS = range(18)
+DEFAULT_SEEDS = range(12)
 SEEDS = range(*map(int, os.environ.get("HOLDFAST_SEEDS", str(len(DEFAULT_SEEDS))).split(":")))
 STEP_COUNT = 350

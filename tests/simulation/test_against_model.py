@@ -4,8 +4,7 @@ from model.server import COMMANDS, DRY_RUN, route_of
 from simulation.seeds import DEFAULT_SEEDS, SEEDS
 from simulation.workload import Restart
 
-# All but those of the HTTP layer and of limits too high to reach here (`too_many`,
-# `waitlist_full`).
+# All but those of the HTTP layer, and the two of high limits, which rules/test_limits.py reaches.
 REFUSALS = """invalid_request not_found id_reused out_of_stock unknown_sku unknown_warehouse
     warehouse_required kit_has_no_stock stale_count inventory_locked item_paused item_in_use
     sale_closed customer_required limit_exceeded sale_sold_out order_cancelled wrong_state

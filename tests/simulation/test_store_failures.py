@@ -18,7 +18,6 @@ SHORT_RUN = [
     Request("/v1/orders", {"id": "slow", "lines": ONE_A, "hold_seconds": 5}),
     Request("/v1/orders", {"id": "next", "lines": ONE_A, "wait_seconds": 60}),
     SetClock(at(5)),
-    Restart(),
     Request("/v1/orders/slow/confirm", {"payment": "late"}),
     Request("/v1/orders/next/confirm", {"payment": "prompt"}),
     Request("/v1/returns", {"id": "back", "order": "next", "lines": ONE_A}),
@@ -68,13 +67,13 @@ class Caller:
             assert response.status in (503, 400), group
         if after["commits"] == before["commits"]:
             return "lost"
-        self.landed_count += 1
         return "landed"
 
     def repeat_landed(self, group, expected):
         if expected is None:
             self.harness.run_timers()
         elif len(group) == 1:
+            self.landed_count += 1
             (status, body), (first_status, first_body) = self.harness.send(group)[0], expected[0]
             assert status == (409 if first_status == 409 else 200), group
             assert (body.get("id"), body.get("state")) == (

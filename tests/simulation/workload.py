@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from model import sales
-from model.server import DRY_RUN
+from model.server import DRY_RUN, route_of
 from support.harness import START, Request
 
 GOODS = ["A", "B", "C", "FLOUR"]
@@ -39,7 +39,7 @@ class Workload:
             self.amend: 6, self.ship: 11, self.receive_return: 8, self.adjust: 12, self.count: 5,
             self.transfer: 3, self.freeze: 1, self.end_freeze: 1, self.set_item: 4,
             self.set_warehouse: 1.5, self.set_sale: 2, self.settle: 1, self.extend_all: 0.5,
-            self.repeat: 5, self.reuse_id: 2, self.move_clock: 7, Restart: 0.5}
+            self.repeat: 8, self.reuse_id: 2, self.move_clock: 7, Restart: 0.5}
         self.weights = {make: weight * self.pick([0.5, 1, 1, 2])
                         for make, weight in weights.items()}
 
@@ -274,7 +274,8 @@ class Workload:
         """An earlier request, in other words."""
         if not self.sent:
             return None
-        target, body = self.pick(self.sent[-40:])
+        latest_by_route = {route_of(request.target)[0]: request for request in self.sent[-200:]}
+        target, body = self.pick(latest_by_route.values() if self.chance(0.5) else self.sent[-40:])
         body = dict(reversed(body.items()))
         if "lines" in body:
             body["lines"] = body["lines"][::-1]

@@ -97,8 +97,8 @@ class Harness:
         """The events since the last call."""
         events = []
         while True:
-            query = f"?cursor={self._event_cursor}" if self._event_cursor else ""
-            page = self.get("/v1/events" + query)
+            cursor = f"&cursor={self._event_cursor}" if self._event_cursor else ""
+            page = self.get(f"/v1/events?limit=1000{cursor}")
             self._event_cursor = page["next_cursor"]
             if not page["items"]:
                 return events
