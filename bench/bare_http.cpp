@@ -13,7 +13,8 @@ using namespace holdfast::http;
 class Refuser final : public Handler {
  public:
   std::optional<Response> screen(const Request& /*request*/) override { return std::nullopt; }
-  std::optional<Response> handle(Request& /*request*/, const std::shared_ptr<Responder>& /*responder*/) override {
+  std::optional<Response> handle(Request& /*request*/,
+                                 const std::shared_ptr<Responder>& /*responder*/) override {
     return refusal(409, {});
   }
   Response refusal(int status, std::string_view /*detail*/) override {

@@ -35,7 +35,7 @@ class Batch {
         dry_run_(dry_run),
         actor_(actor),
         responder_(std::move(responder)),
-    reply_(std::min(entries_.size(), slice_entries_max) * 384) {
+        reply_(std::min(entries_.size(), slice_entries_max) * 384) {
     reply_ += R"({"responses":[)";
   }
 

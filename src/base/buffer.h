@@ -16,7 +16,8 @@ class Buffer {
   // Lets `write` put up to `bytes_max` at the end. It returns where it stopped.
   template <class Write>
   [[gnu::always_inline]] void append(size_t bytes_max, const Write& write) {
-    if (storage_.size() - size_ < bytes_max) [[unlikely]] grow(bytes_max);
+    if (storage_.size() - size_ < bytes_max) [[unlikely]]
+      grow(bytes_max);
     char* const start = storage_.data();
     size_ = write(start + size_) - start;
   }

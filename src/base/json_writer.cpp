@@ -13,7 +13,8 @@ void JsonWriter::string(std::string_view text) {
         out = fmt::format_to(out, "\\u{:04x}", static_cast<int>(byte));
         continue;
       }
-      if (byte == '"' || byte == '\\') [[unlikely]] *out++ = '\\';
+      if (byte == '"' || byte == '\\') [[unlikely]]
+        *out++ = '\\';
       *out++ = byte;
     }
     *out++ = '"';

@@ -31,9 +31,8 @@ class JsonWriter {
 
   // `name` is one of ours, so it needs no escaping.
   [[gnu::always_inline]] JsonWriter& key(std::string_view name) {
-    next(name.size() + 3, [&](char* out) {
-      return Buffer::put(Buffer::put(Buffer::put(out, "\""), name), "\":");
-    });
+    next(name.size() + 3,
+         [&](char* out) { return Buffer::put(Buffer::put(Buffer::put(out, "\""), name), "\":"); });
     needs_comma_ = false;
     return *this;
   }
@@ -60,9 +59,8 @@ class JsonWriter {
     } else if constexpr (std::is_enum_v<T>) {
       string(name_of(item));
     } else if constexpr (std::same_as<T, Time>) {
-      next(time_bytes + 2, [&](char* out) {
-        return Buffer::put(put_time(Buffer::put(out, "\""), item), "\"");
-      });
+      next(time_bytes + 2,
+           [&](char* out) { return Buffer::put(put_time(Buffer::put(out, "\""), item), "\""); });
     } else if constexpr (is_a<T, std::optional>) {
       item ? value(*item) : raw("null");
     } else if constexpr (requires { item.begin(); }) {

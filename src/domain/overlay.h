@@ -121,13 +121,9 @@ class Overlay {
   // The same, for rows that Holdfast names itself.
   template <Numbered Row>
   Row make() {
-    Row row = make<Row>(std::to_string(count<Row>() + 1));
+    Row row = make<Row>(std::to_string(row_counts_[table_of<Row>] + 1));
     assume_new<Row>(row.id);
     return row;
-  }
-  template <Numbered Row>
-  [[nodiscard]] uint64_t count() const {
-    return row_counts_[table_of<Row>];
   }
 
   void record(Movement movement) { movements_.push_back(std::move(movement)); }

@@ -68,8 +68,7 @@ void write_members(JsonWriter& json, const Order& order) {
   json.key("metadata").raw(order.metadata.empty() ? std::string_view("null") : order.metadata);
   write_if_named(json, "region", order.region);
   for (const Action& action : order.actions) {
-    if (action.is_taken_payment())
-      json.field("payment", action.id);
+    if (action.is_taken_payment()) json.field("payment", action.id);
   }
   write_objects(json, "lines", order.lines, [&](const OrderLine& line) {
     json.field("sku", line.sku);

@@ -5,11 +5,13 @@
 #include "domain/limits.h"
 #include "domain/orders/order_changes.h"
 #include "domain/rules.h"
+#include "domain/stock/levels.h"
 
 namespace holdfast {
 
 void start_deadline(Overlay& rows, Order& order, int64_t seconds) {
   order.expires_at = rows.now() + std::chrono::seconds(seconds);
+  order.first_extension = shop_of(rows).hold_extension_count;
   rows.schedule({*order.expires_at, TimerKind::order, order.id});
 }
 
@@ -49,7 +51,8 @@ Outcome execute(Overlay& rows, const ExtendHolds& command) {
   if (command.expires_at <= rows.now() || command.expires_at > rows.now() + limits::hold) {
     return invalid_field("expires_at", "must be in the next 30 days");
   }
-  auto& extensions = rows.edit<Shop>("").hold_extensions;
+  Shop& shop = rows.edit<Shop>("");
+  auto& extensions = shop.hold_extensions;
   std::erase_if(extensions, [&](const HoldExtension& extension) {
     return extension.made_at + 2 * limits::hold < rows.now();
   });
@@ -57,7 +60,7 @@ Outcome execute(Overlay& rows, const ExtendHolds& command) {
     return Refusal{Code::too_many, fmt::format("All holds can be extended {} times in 60 days.",
                                                limits::hold_extensions)};
   }
-  extensions.push_back({rows.now(), command.expires_at, rows.count<Order>()});
+  extensions.push_back({rows.now(), command.expires_at, shop.hold_extension_count++});
   auto saved = std::make_shared<const HoldExtension>(extensions.back());
   rows.emit(EventType::holds_extended, saved);
   return saved;

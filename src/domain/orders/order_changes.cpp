@@ -44,7 +44,7 @@ Ref<Order> current_order(Overlay& rows, std::string_view id) {
   if (!order || order->state != OrderState::reserved) return order;
   Time expires_at = *order->expires_at;
   for (const HoldExtension& extension : shop_of(rows).hold_extensions) {
-    if (order->number >= extension.order_count || expires_at <= extension.made_at) continue;
+    if (extension.number < order->first_extension || expires_at <= extension.made_at) continue;
     expires_at = std::max(expires_at,
                           std::min<Time>(extension.expires_at, order->created_at + limits::hold));
   }

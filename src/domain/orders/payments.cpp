@@ -31,8 +31,6 @@ Refusal record_refund(Overlay& rows, Order order, const std::string& payment, Re
   return refund_due(*saved);
 }
 
-
-
 }  // namespace
 
 Outcome execute(Overlay& rows, const ConfirmOrder& command) {
@@ -49,7 +47,9 @@ Outcome execute(Overlay& rows, const ConfirmOrder& command) {
   };
   if (before->state == OrderState::waiting) return wrong_state(*before, "reserved");
   if (before->state == OrderState::cancelled) return refund(RefundCause::order_cancelled);
-  if (std::ranges::any_of(before->actions, &Action::is_taken_payment)) {return refund(RefundCause::second_payment);}
+  if (std::ranges::any_of(before->actions, &Action::is_taken_payment)) {
+    return refund(RefundCause::second_payment);
+  }
 
   Order order = *before;
   if (!command.payment.empty()) {

@@ -56,7 +56,8 @@ struct ReturnedPart {
   Condition condition{};
   Quantity whole_kits{};  // On the last part of a kit's line.
 };
-BOOST_DESCRIBE_STRUCT(ReturnedPart, (), (order, line_sku, sku, quantity, warehouse, condition, whole_kits))
+BOOST_DESCRIBE_STRUCT(ReturnedPart, (),
+                      (order, line_sku, sku, quantity, warehouse, condition, whole_kits))
 
 struct Return {
   std::string id;

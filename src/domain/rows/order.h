@@ -58,7 +58,9 @@ struct Action {
   Fingerprint fingerprint = 0;
   std::string refund;  // For a payment that could not be taken.
 
-  [[nodiscard]] bool is_taken_payment() const { return kind == ActionKind::payment && refund.empty(); }
+  [[nodiscard]] bool is_taken_payment() const {
+    return kind == ActionKind::payment && refund.empty();
+  }
 };
 BOOST_DESCRIBE_STRUCT(Action, (), (kind, id, fingerprint, refund))
 
@@ -78,7 +80,8 @@ struct Order {
   std::string metadata;
   std::map<std::string, Quantity> returning;  // By SKU: what pending returns will bring back.
   int64_t hold_seconds = 0;                   // While waiting: the hold that it will get.
-  std::string waits_in;  // While waiting: the queue of one thing that it lacks.
+  std::string waits_in;          // While waiting: the queue of one thing that it lacks.
+  uint64_t first_extension = 0;  // Extensions of all holds before this one found it not holding.
 
   [[nodiscard]] bool holds_stock() const {
     return state == OrderState::reserved || state == OrderState::confirmed;
@@ -89,7 +92,8 @@ struct Order {
 };
 BOOST_DESCRIBE_STRUCT(Order, (),
                       (id, number, created_at, fingerprint, customer, version, expires_at, lines,
-                       state, paid, actions, region, metadata, returning, hold_seconds, waits_in))
+                       state, paid, actions, region, metadata, returning, hold_seconds, waits_in,
+                       first_extension))
 
 BOOST_DEFINE_ENUM_CLASS(RefundState, due, settled)
 BOOST_DEFINE_ENUM_CLASS(RefundCause, stock_gone, order_cancelled, second_payment)

@@ -115,17 +115,18 @@ BOOST_DESCRIBE_STRUCT(Warehouse, (), (id, priority, regions, unsellable, freezes
 struct HoldExtension {
   Time made_at;
   Time expires_at;
-  uint64_t order_count = 0;
+  uint64_t number = 0;
 };
-BOOST_DESCRIBE_STRUCT(HoldExtension, (), (made_at, expires_at, order_count))
+BOOST_DESCRIBE_STRUCT(HoldExtension, (), (made_at, expires_at, number))
 
 // The one row of settings that nearly every command reads. Its id is empty.
 struct Shop {
   std::string id;
   std::vector<Warehouse> warehouses;  // By id.
   std::vector<HoldExtension> hold_extensions;
+  uint64_t hold_extension_count = 0;  // With those too old to keep.
 };
-BOOST_DESCRIBE_STRUCT(Shop, (), (id, warehouses, hold_extensions))
+BOOST_DESCRIBE_STRUCT(Shop, (), (id, warehouses, hold_extensions, hold_extension_count))
 
 struct Sale {
   std::string id;

@@ -22,7 +22,7 @@ class Encoder {
 
   void bytes(std::string_view text) {
     out_.append(varint_bytes_max + text.size(),
-      [&](char* out) { return Buffer::put(put_varint(out, text.size()), text); });
+                [&](char* out) { return Buffer::put(put_varint(out, text.size()), text); });
   }
 
   // Big-endian, so that keys sort by it.

@@ -60,7 +60,6 @@ rocksdb::ColumnFamilyOptions family_options(Family family,
     table.block_size = size_t{4} * 1024;
   }
   if (family == Family::rows) {
-    
     table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(12));
     table.partition_filters = true;
     table.metadata_block_size = uint64_t{16} * 1024;
@@ -97,7 +96,7 @@ Database::Database(const std::filesystem::path& directory) {
   for (const std::string_view name : enum_names<Family>) {
     descriptors.emplace_back(std::string(name), family_options(*enum_named<Family>(name), cache));
   }
-  
+
   rocksdb::DB* db = nullptr;
   const rocksdb::Status status =
       rocksdb::DB::Open(database_options(!stored_format), directory, descriptors, &families_, &db);

@@ -15,9 +15,7 @@ class MemtableWriter {
   MemtableWriter(const Database& database, Family family)
       : database_(database), family_(database[family]) {}
 
-  void put(std::string_view key, std::string_view value) {
-    added(batch_.Put(family_, key, value));
-  }
+  void put(std::string_view key, std::string_view value) { added(batch_.Put(family_, key, value)); }
   void merge(std::string_view key, std::string_view value) {
     added(batch_.Merge(family_, key, value));
   }

@@ -21,7 +21,8 @@ KeyFilter::Probe KeyFilter::probe(std::string_view key) {
   const uint64_t hash = TextHash()(key);
   Probe probe{&words_[hash >> (64 - word_count_bits)], 0};
   __builtin_prefetch(probe.word);
-  for (int bit = 0; bit < bits_for_a_key; ++bit) probe.bits |= uint64_t{1} << (hash >> 6 * bit) % 64;
+  for (int bit = 0; bit < bits_for_a_key; ++bit)
+    probe.bits |= uint64_t{1} << (hash >> 6 * bit) % 64;
   return probe;
 }
 

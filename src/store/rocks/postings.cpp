@@ -82,8 +82,6 @@ void Postings::apply(uint64_t offset, bool removes) {
   (removes ? added_ : removed_)[offset / 64] &= ~bit;
 }
 
-
-
 void Postings::apply(std::string_view changes) {
   if (changes.size() == dense_bytes) {
     Decoder in(changes);

@@ -38,7 +38,6 @@ std::pair<uint64_t, uint64_t> parse_postings_key(std::string_view key);
 // Changes to one block. Applying the same changes twice does no harm.
 class Postings {
  public:
-  
   void apply(std::string_view encoded_later_changes);
   // For when no earlier changes are left to undo.
   void forget_removals() { removed_ = {}; }

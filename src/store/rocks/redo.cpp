@@ -99,15 +99,16 @@ std::string encode_redo(const Overlay& batch, const Head& head) {
   return std::string(record.view());
 }
 
-void RedoSpan::add(uint64_t sequence, std::string record, absl::FunctionRef<void(std::string_view)> on_key) {
+void RedoSpan::add(uint64_t sequence, std::string record,
+                   absl::FunctionRef<void(std::string_view)> on_key) {
   if (records.empty()) first_sequence = sequence;
-  
+
   bytes += record.size();
   Decoder in(records.emplace_back(std::move(record)));
   for (std::string_view key = in.bytes(); !key.empty(); key = in.bytes()) {
- on_key(key);
- rows[key] = in.bytes();
-}
+    on_key(key);
+    rows[key] = in.bytes();
+  }
   while (!in.done()) {
     PostingRun& run = runs.emplace_back(PostingRun{.term = in.fixed(), .first = in.varint()});
     const uint64_t count_and_flag = in.varint();

@@ -50,8 +50,9 @@ size_t WriteBack::load(std::span<Slot* const> slots) {
   std::vector<Slot*> not_in_memory;
   {
     const std::lock_guard lock(mutex_);
-    for (auto probe = probes_.begin(); Slot* slot : slots) {
-      if (keys_.may_hold(*probe++) && !load_from(open_.get(), *slot) && !load_from(folding_, *slot)) {
+    for (auto probe = probes_.begin(); Slot * slot : slots) {
+      if (keys_.may_hold(*probe++) && !load_from(open_.get(), *slot) &&
+          !load_from(folding_, *slot)) {
         not_in_memory.push_back(slot);
       }
     }
