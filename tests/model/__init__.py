@@ -1,2 +1,3 @@
-"""What docs/ says that the server does, written without sight of src/domain and with no thought
-for speed. It takes well-formed requests only. tests/simulation compares the server with it."""
+"""What docs/ says that the server does, with no thought for speed, for well-formed requests only.
+tests/simulation compares the server with it. Change it from the docs, not from src/domain, so that
+the two stay independent. Where the docs are silent, it follows what the server was seen to do."""

@@ -84,6 +84,7 @@ def amend(shop, body, order_id):
             for line, quantity in allocation.spread(objections, -more, reversed(lines)):
                 allocation.release(shop, order, line, quantity)
                 line.quantity -= quantity
+        growth.sort(key=lambda pair: order.lines.index(pair[0]))
         allocation.take(shop, order, growth)
     for line, quantity in growth:
         line.quantity += quantity

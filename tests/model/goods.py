@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import timedelta
 
-from model import levels
+from model import levels, views
 from model.refusals import Objections, Refused, found
 from model.repeats import is_repeat
 from model.state import Freeze, Item
@@ -91,15 +91,14 @@ def count(shop, body):
 
 
 def start_freeze(shop, body):
-    reply = {"id": body["id"], "warehouse": body["warehouse"]}
     if is_repeat(shop, "freeze", body):
-        return 200, reply
+        return 200, views.freeze(shop, body["id"])
     if body["warehouse"] not in shop.warehouses:
         raise Refused("unknown_warehouse")
     shop.freezes[body["id"]] = Freeze(body["warehouse"],
                                       shop.now + timedelta(seconds=body["seconds"]))
     shop.emit("freeze.started", body["id"])
-    return 201, reply
+    return 201, views.freeze(shop, body["id"])
 
 
 def end_freeze(shop, _body, freeze_id):
@@ -107,4 +106,4 @@ def end_freeze(shop, _body, freeze_id):
     if not freeze.ended:
         freeze.ended = True
         shop.emit("freeze.ended", freeze_id)
-    return 200, {"id": freeze_id, "warehouse": freeze.warehouse}
+    return 200, views.freeze(shop, freeze_id)

@@ -85,11 +85,12 @@ class ModelServer:
         shop = self.shop
         lists = {
             "/v1/orders": [views.order(shop, order_id) for order_id in shop.orders],
+            "/v1/stock": [views.stock(shop, sku) for sku in sorted(shop.items)],
             "/v1/items": [views.item(shop, sku) for sku in sorted(shop.items)],
             "/v1/warehouses": [views.warehouse(shop, name) for name in sorted(shop.warehouses)],
             "/v1/sales": [views.sale(shop, name) for name in sorted(shop.sales)],
             "/v1/counts": list(shop.counts.values()),
-            "/v1/freezes": [{"id": freeze_id} for freeze_id in shop.freezes],
+            "/v1/freezes": [views.freeze(shop, freeze_id) for freeze_id in shop.freezes],
             "/v1/compensations": [views.compensation(document)
                                   for document in shop.deferrables.values() if document.waited],
         }

@@ -17,6 +17,9 @@ def emit_shortages(shop):
 
 
 def emit_availability_events(before, shop):
+    if any(shop.warehouses[name].sellable != was.sellable
+           for name, was in before.warehouses.items()):
+        return
     for sku in (sku for sku in before.levels if shop.items[sku].tracked):
         if is_low(shop, sku) and not is_low(before, sku):
             shop.emit("stock.low", sku)

@@ -12,8 +12,9 @@ def stock(shop, sku):
     rows = [{"warehouse": name, "available": shop.available_in(sku, name),
              **{counter: getattr(level, counter) for counter in COUNTERS}}
             for name, level in sorted(shop.levels.get(sku, {}).items())]
-    totals = {figure: sum(row[figure] for row in rows) for figure in (*COUNTERS, "available")}
-    return {"sku": sku, **totals, "warehouses": rows}
+    totals = {figure: sum(row[figure] for row in rows) for figure in COUNTERS}
+    available = availability(shop, sku) if shop.items[sku].components else shop.available(sku)
+    return {"sku": sku, **totals, "available": available, "warehouses": rows}
 
 
 def availability(shop, sku):
@@ -38,6 +39,12 @@ def sale(shop, name):
     settings, taken = shop.sales[name], sales.taken(shop, name)
     left = None if settings.quantity is None else max(0, settings.quantity - taken)
     return {"id": name, **asdict(settings), "taken": taken, "left": left}
+
+
+def freeze(shop, freeze_id):
+    started = shop.freezes[freeze_id]
+    return {"id": freeze_id, "warehouse": started.warehouse,
+            "state": "ended" if started.ended else "active"}
 
 
 def order_line(line):

@@ -31,12 +31,13 @@ def test_settings_and_kits_raise_events_for_the_sku_that_has_the_stock(story):
     )
 
 
-def test_a_warehouse_that_closes_or_opens_raises_events(story):
+def test_a_warehouse_that_closes_or_opens_raises_no_stock_events(story):
     story(
         ("goods in", adjust({"A": 4}), 201),
-        ("closed", warehouse("main", sellable=False), 200, available(A=0),
-         raised("stock", "sold_out A")),
-        ("open", warehouse("main", sellable=True), 200, raised("stock", "back_in_stock A")),
+        ("closed", warehouse("main", sellable=False), 200, available(A=0), raised("stock"),
+         raised("warehouse", "changed main")),
+        ("one waits for all", waiting_order("a", {"A": 4}), 202),
+        ("open", warehouse("main", sellable=True), 200, states(a="reserved"), raised("stock")),
     )
 
 
