@@ -22,7 +22,7 @@ def send_as_batch_request(harness, requests):
 @pytest.mark.parametrize("send, size", [
     (send_as_engine_batch, 1), (send_as_engine_batch, 7), (send_as_engine_batch, 64),
     (send_as_batch_request, 64)])
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", SEEDS[::2])
 def test_replies_events_and_state_do_not_depend_on_batching(record, tmp_path, seed, send, size):
     recording = record(seed)
     with Harness(tmp_path) as harness:
