@@ -37,7 +37,8 @@ Outcome execute_with_consequences(Overlay& rows, const Command& command) {
     }
     wake_compensations_after(rows, start);
     serve_waitlist(rows, start);
-    report_stock_levels(rows, start);
+    // Opening or closing a warehouse changes SKUs that the command never loads.
+    if (!std::holds_alternative<SetWarehouse>(command)) report_stock_levels(rows, start);
     // A shipment may have let a waiting return in.
     if (auto* order = std::get_if<Ref<Order>>(&outcome.reply);
         order && !(*order)->returning.empty()) {

@@ -84,8 +84,8 @@ void Connection::parse() {
     const size_t bytes = parser_->put(input_.data(), error);
     input_.consume(bytes);
     // The parser's own limit starts again after the request line.
-    if (!head_accepted_ && (head_bytes_ += bytes) > header_bytes_max)
-      error = ParseError::header_limit;
+    if (!head_accepted_) head_bytes_ += bytes;
+ if (head_bytes_ > header_bytes_max) error = ParseError::header_limit;
     if (error == ParseError::need_more) {
       if (input_.size() > header_bytes_max) return refuse_malformed(ParseError::header_limit);
       break;

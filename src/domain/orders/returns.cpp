@@ -99,7 +99,8 @@ MaybeRefusal claim(SoldGoods& sold, const Line& line, std::vector<ReturnedPart>&
 
 void release_claim(Order& order, const ReturnedPart& part) {
   const auto release = [&](const std::string& key, Quantity quantity) {
-    if ((order.returning[key] -= quantity).zero()) order.returning.erase(key);
+    const Quantity left = order.returning[key] -= quantity;
+ if (left.zero()) order.returning.erase(key);
   };
   release(part.sku, part.quantity);
   if (part.whole_kits.positive()) release(kit_key(part.line_sku), part.whole_kits);

@@ -55,7 +55,7 @@ class Supply {
   std::optional<Shortfall> check() {
     Quantity wanted;
     for (const Demand& demand : demands_) wanted += demand.quantity;
-    const Shortfall in_total{item_->id, wanted, total_free()};
+    Shortfall in_total{item_->id, wanted, total_free()};
     if (wanted > in_total.available + item_->backorder_limit) return in_total;
 
     std::map<std::string_view, Quantity> named;

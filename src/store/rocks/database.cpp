@@ -93,7 +93,8 @@ Database::Database(const std::filesystem::path& directory) {
 
   const auto cache = rocksdb::NewLRUCache(192 * mebibyte, /*num_shard_bits=*/2);
   std::vector<rocksdb::ColumnFamilyDescriptor> descriptors;
-  for (const std::string_view name : enum_names<Family>) {
+ descriptors.reserve(enum_names<Family>.size());
+ for (const std::string_view name : enum_names<Family>) {
     descriptors.emplace_back(std::string(name), family_options(*enum_named<Family>(name), cache));
   }
 
