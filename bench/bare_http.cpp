@@ -20,6 +20,8 @@ class Refuser final : public Handler {
   Response refusal(int status, std::string_view /*detail*/) override {
     return {status, R"({"code":"out_of_stock"})", "Content-Type: application/problem+json\r\n"};
   }
+  void note_answer(const Request& /*request*/, int /*status*/,
+                   std::chrono::nanoseconds /*took*/) override {}
   void end_round() override {}
 };
 

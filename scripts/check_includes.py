@@ -10,9 +10,10 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "store": {"base", "domain"},
     "engine": {"base", "domain", "store"},
     "wire": {"base", "domain"},
+    "files": {"base", "domain", "wire"},
     "http": {"base"},
     "api": {"base", "domain", "store", "engine", "wire", "http"},
-    "cli": {"base", "domain", "store", "engine", "wire", "http", "api"},
+    "cli": {"base", "domain", "store", "engine", "wire", "files", "http", "api"},
 }
 # Libraries that are slow to compile, or that one layer must hide from the others.
 LIBRARY_HOMES = {"rocksdb/": "store", "boost/asio": "http", "boost/beast": "http"}

@@ -2,12 +2,15 @@
 
 #include "api/batch.h"
 #include "api/keys.h"
-#include "engine/check.h"
+#include "api/trace.h"
+#include "wire/replies.h"
 
 namespace holdfast::api {
 namespace {
 
-constexpr std::string_view admin_actor = "admin";
+Caller caller_of(const http::Request& request) { return {"admin", request.client_address}; }
+
+constexpr auto plainly = [](const Outcome& outcome) { return response_of(outcome); };
 
 http::Response no_route(std::string_view path) {
   const bool gets = find_route(http::Method::get, path).route != nullptr;
@@ -29,28 +32,25 @@ std::string json_of(const CheckReport& report) {
     json.field("orders", report.orders);
     json.field("returns", report.returns);
     json.field("finding_count", report.finding_count);
-    json.key("findings").array([&] {
-      for (const Finding& finding : report.findings) {
-        json.object([&] {
-          json.field("kind", finding.kind);
-          json.field("subject", finding.subject);
-          json.field("detail", finding.detail);
-        });
-      }
+    json.objects("findings", report.findings, [&](const Finding& finding) {
+      json.field("kind", finding.kind);
+      json.field("subject", finding.subject);
+      json.field("detail", finding.detail);
+      json.field("repair", finding.repair);
     });
+    json.name_or_null("plan", report.finding_count > 0 ? name_of(report.plan) : "");
   });
 }
 
 }  // namespace
 
-Api::Api(Store& store, Engine& engine, EventFeed& events, std::string admin_key_digest)
-    : store_(store),
-      engine_(engine),
-      events_(events),
-      admin_key_digest_(std::move(admin_key_digest)) {}
+Api::Api(Parts parts, ApiOptions options)
+    : parts_(parts),
+      options_(std::move(options)),
+      backups_(parts.store, parts.engine, options_.backup_staging) {}
 
 std::optional<http::Response> Api::screen(const http::Request& request) {
-  if (carries_key(request.authorization, admin_key_digest_) ||
+  if (carries_key(request.authorization, options_.admin_key_digest) ||
       !needs_key(request.method, Target(request.target).path)) {
     return std::nullopt;
   }
@@ -82,72 +82,111 @@ http::Response Api::refusal(int status, std::string_view detail) {
 }
 
 void Api::prepare_to_stop() {
-  stopping_.request_stop();
-  events_.stop_waiting();
+  stopping_ = true;
+  parts_.checker.stop();
+  parts_.events.stop_waiting();
 }
 
 std::optional<http::Response> Api::route(http::Request& request, const Responder& responder) {
   const Target target(request.target);
   const Match match = find_route(request.method, target.path);
   if (match.route == nullptr) return no_route(target.path);
+  request.tag = tag_of(*match.route);
   const auto& action = match.route->action;
   if (std::holds_alternative<wire::ParseCommand>(action)) {
-    submit(parse_write(match, target.query, wire::Body(request.body)), request.body.size(),
-           responder);
+    submit(parse_write(match, target.query, wire::Body(request.body)), request, responder, plainly);
     return std::nullopt;
   }
   Parameters parameters(target.query);
-  if (const auto* special = std::get_if<Special>(&action))
-    return serve(*special, request, parameters, responder);
+  if (std::holds_alternative<Special>(action)) return serve(match, request, parameters, responder);
   if (const auto* parse_list = std::get_if<ParseList>(&action)) {
-    list((*parse_list)(match.name(), parameters), parameters, responder);
+    list((*parse_list)(match.name(), parameters), parameters, listers_, responder);
+  } else if (const auto* report = std::get_if<Report>(&action)) {
+    list(report->parse({}, parameters), parameters, reporters_, responder);
   } else {
     Step step{std::get<ParseRead>(action)(match.name(), parameters)};
     parameters.require_none_left();
-    submit(std::move(step), request.target.size(), responder);
+    submit(std::move(step), request, responder, plainly);
   }
   return std::nullopt;
 }
 
-void Api::submit(Step step, size_t bytes, const Responder& responder) {
-  auto job = std::make_unique<Job>(Job{.actor = admin_actor, .bytes = bytes});
+template <class Render>
+void Api::submit(Step step, const http::Request& request, const Responder& responder,
+                 Render render) {
+  auto job = std::make_unique<Job>(
+      Job{.caller = caller_of(request), .bytes = request.target.size() + request.body.size()});
   job->steps.push_back(std::move(step));
   // Rendered, and freed, on the connection's thread: the engine's is the scarce one.
-  job->done = [responder](std::unique_ptr<Job> done) {
-    responder->resume([done = std::move(done)] {
-      return done->outcomes.empty() ? response_of(unavailable())
-                                    : response_of(done->outcomes.front());
+  job->done = [responder, render](std::unique_ptr<Job> done) {
+    responder->resume([done = std::move(done), render] {
+      return done->outcomes.empty() ? render(unavailable()) : render(done->outcomes.front());
     });
   };
-  engine_.submit(std::move(job));
+  parts_.engine.submit(std::move(job));
 }
 
-void Api::list(const FillPage& fill, Parameters& parameters, const Responder& responder) {
+void Api::list(const FillPage& fill, Parameters& parameters, Readers& readers,
+               const Responder& responder) {
   const size_t limit = take_limit(parameters);
   parameters.require_none_left();
   const auto read = [this, fill, limit] {
     Page page(limit);
-    fill(*store_.view(), page);
+    fill(*parts_.store.view(), page);
     return json_response(page.json());
   };
-  listers_.submit(read, responder);
+  readers.submit(read, responder);
 }
 
-std::optional<http::Response> Api::serve(Special special, http::Request& request,
+std::optional<http::Response> Api::serve(const Match& match, http::Request& request,
                                          Parameters& parameters, const Responder& responder) {
-  switch (special) {
-    case Special::batch:
-      run_batch(engine_, wire::Body(request.body), parameters, admin_actor, responder);
+  const Caller caller = caller_of(request);
+  const wire::Body body(request.body);
+  const auto run_on = [&](Readers& readers, Readers::Read read) {
+    parameters.require_none_left();
+    readers.submit(std::move(read), responder);
+  };
+  switch (std::get<Special>(match.route->action)) {
+    case Special::batch: run_batch(parts_.engine, body, parameters, caller, responder); break;
+    case Special::events: parts_.events.request(parameters, responder); break;
+    case Special::compensate: {
+      auto parsed = parse_compensate(body, parameters, options_.compensate);
+      if (auto* refusal = std::get_if<http::Response>(&parsed)) return std::move(*refusal);
+      submit(std::get<Step>(std::move(parsed)), request, responder,
+             [wait = parts_.engine.policy().first_retry](const Outcome& outcome) {
+               return compensate_response(outcome, wait);
+             });
       break;
-    case Special::events: events_.request(parameters, responder); break;
+    }
+    case Special::trace:
+      run_on(reporters_, [this, id = match.name()] { return trace(*parts_.store.view(), id); });
+      break;
     case Special::check:
-      parameters.require_none_left();
-      checkers_.submit(
-          [this] { return json_response(json_of(check(*store_.view(), stopping_.get_token()))); },
-          responder);
+      run_on(checkers_, [this] { return json_response(json_of(parts_.checker.check_all())); });
       break;
+    case Special::repair:
+      run_on(checkers_, [this, caller, asked = wire::parse_repair(body)] {
+        return response_of(parts_.checker.repair(asked.plan, asked.reason, caller));
+      });
+      break;
+    case Special::backup_start:
+      wire::parse_nothing(body);
+      run_on(reporters_, [this, caller] { return backups_.start(caller); });
+      break;
+    case Special::backup_read:
+      run_on(reporters_, [this, piece = Backups::parse_piece(match.name(), parameters)] {
+        return backups_.read(piece);
+      });
+      break;
+    case Special::backup_end:
+      wire::parse_nothing(body);
+      run_on(reporters_, [this, id = match.name()] { return backups_.end(id); });
+      break;
+    case Special::metrics:
+      return http::Response{200, parts_.metrics.text(),
+                            "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n"};
     case Special::readiness:
-      if (stopping_.stop_requested() || !engine_.healthy()) return response_of(unavailable());
+      if (stopping_ || !parts_.engine.healthy()) return response_of(unavailable());
       [[fallthrough]];
     case Special::health: return json_response(R"({"status":"ok"})");
   }

@@ -1,38 +1,61 @@
 #pragma once
 
+#include "api/backups.h"
+#include "api/compensate.h"
 #include "api/event_feed.h"
+#include "api/metrics.h"
 #include "api/readers.h"
 #include "api/routes.h"
+#include "engine/check/checker.h"
 
 namespace holdfast::api {
+
+struct ApiOptions {
+  std::string admin_key_digest;
+  CompensateOptions compensate;
+  std::filesystem::path backup_staging;
+};
 
 // Turns HTTP requests into commands for the engine, or reads of the store.
 class Api final : public http::Handler {
  public:
-  Api(Store& store, Engine& engine, EventFeed& events, std::string admin_key_digest);
+  struct Parts {
+    Store& store;
+    Engine& engine;
+    EventFeed& events;
+    Checker& checker;
+    Metrics& metrics;
+  };
+  Api(Parts parts, ApiOptions options);
 
   std::optional<http::Response> screen(const http::Request& request) override;
   std::optional<http::Response> handle(http::Request& request, const Responder& responder) override;
   http::Response refusal(int status, std::string_view detail) override;
-  void end_round() override { engine_.wake(); }
+  void note_answer(const http::Request& request, int status,
+                   std::chrono::nanoseconds took) override {
+    parts_.metrics.note_answer(request.tag, status, took);
+  }
+  void end_round() override { parts_.engine.wake(); }
 
   // Ends what could keep a stopping server waiting: long polls and checks.
   void prepare_to_stop();
 
  private:
   std::optional<http::Response> route(http::Request& request, const Responder& responder);
-  void submit(Step step, size_t bytes, const Responder& responder);
-  void list(const FillPage& fill, Parameters& parameters, const Responder& responder);
-  std::optional<http::Response> serve(Special special, http::Request& request,
+  template <class Render>
+  void submit(Step step, const http::Request& request, const Responder& responder, Render render);
+  void list(const FillPage& fill, Parameters& parameters, Readers& readers,
+            const Responder& responder);
+  std::optional<http::Response> serve(const Match& match, http::Request& request,
                                       Parameters& parameters, const Responder& responder);
 
-  Store& store_;
-  Engine& engine_;
-  EventFeed& events_;
-  const std::string admin_key_digest_;
-  std::stop_source stopping_;
+  Parts parts_;
+  const ApiOptions options_;
+  Backups backups_;
+  std::atomic<bool> stopping_ = false;
   Readers listers_{/*threads=*/2, /*queue_max=*/256};
-  // Apart, so that a long check holds up no list.
+  // Apart, so that what is long holds up no list.
+  Readers reporters_{/*threads=*/2, /*queue_max=*/16};
   Readers checkers_{/*threads=*/1, /*queue_max=*/4};
 };
 

@@ -15,7 +15,7 @@ std::variant<Step, Refusal> parse_entry(const wire::BatchEntry& entry) {
   const Match match = find_route(http::Method::post, target.path);
   if (match.route == nullptr) return Refusal{Code::not_found, "There is no such path for a POST."};
   if (!std::holds_alternative<wire::ParseCommand>(match.route->action)) {
-    return invalid_field("path", "must not be a batch inside a batch");
+    return invalid_field("path", "cannot be sent inside a batch");
   }
   try {
     return parse_write(match, target.query, entry.body);
@@ -28,12 +28,12 @@ std::variant<Step, Refusal> parse_entry(const wire::BatchEntry& entry) {
 // nor keeps single orders waiting. It owns itself through the job in flight.
 class Batch {
  public:
-  Batch(Engine& engine, std::vector<wire::BatchEntry> entries, bool dry_run, std::string_view actor,
+  Batch(Engine& engine, std::vector<wire::BatchEntry> entries, bool dry_run, Caller caller,
         Responder responder)
       : engine_(engine),
         entries_(std::move(entries)),
         dry_run_(dry_run),
-        actor_(actor),
+        caller_(caller),
         responder_(std::move(responder)),
         reply_(std::min(entries_.size(), slice_entries_max) * 384) {
     reply_ += R"({"responses":[)";
@@ -56,7 +56,7 @@ class Batch {
  private:
   // A dry run is one slice, since its requests must see each other.
   std::unique_ptr<Job> parse_slice() {
-    auto job = std::make_unique<Job>(Job{.actor = actor_, .dry_run = dry_run_});
+    auto job = std::make_unique<Job>(Job{.caller = caller_, .dry_run = dry_run_});
     const size_t end =
         dry_run_ ? entries_.size() : std::min(entries_.size(), answered_ + slice_entries_max);
     job->steps.reserve(end - answered_);
@@ -115,7 +115,7 @@ class Batch {
   Engine& engine_;
   std::vector<wire::BatchEntry> entries_;
   bool dry_run_;
-  std::string_view actor_;
+  Caller caller_;
   Responder responder_;
 
   size_t answered_ = 0;
@@ -126,12 +126,12 @@ class Batch {
 
 }  // namespace
 
-void run_batch(Engine& engine, wire::Body body, Parameters& parameters, std::string_view actor,
+void run_batch(Engine& engine, wire::Body body, Parameters& parameters, Caller caller,
                const Responder& responder) {
   const bool dry_run = parameters.take_flag("dry_run");
   parameters.require_none_left();
   Batch::submit_slice(
-      std::make_unique<Batch>(engine, wire::parse_batch(body), dry_run, actor, responder));
+      std::make_unique<Batch>(engine, wire::parse_batch(body), dry_run, caller, responder));
 }
 
 }  // namespace holdfast::api

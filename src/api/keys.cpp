@@ -1,9 +1,11 @@
 #include "api/keys.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <openssl/crypto.h>
+#include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
@@ -48,6 +50,12 @@ bool carries_key(std::string_view authorization, const std::string& digest) {
   }
   // The time that this takes tells of a digest, which gives away nothing of the key.
   return !last_digest.empty() && last_digest == digest;
+}
+
+bool is_md5_of(const std::string& hex, std::string_view text) {
+  std::array<unsigned char, 16> digest{};
+  return EVP_Digest(text.data(), text.size(), digest.data(), nullptr, EVP_md5(), nullptr) == 1 &&
+         same_secret(absl::AsciiStrToLower(hex), fmt::format("{:02x}", fmt::join(digest, "")));
 }
 
 }  // namespace holdfast::api

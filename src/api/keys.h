@@ -12,4 +12,7 @@ std::string make_key();
 // Whether an Authorization header carries the key that has this digest.
 bool carries_key(std::string_view authorization, const std::string& digest);
 
+// Takes hex in either case.
+bool is_md5_of(const std::string& hex, std::string_view text);
+
 }  // namespace holdfast::api

@@ -1,9 +1,8 @@
 #include "api/lists.h"
 
-#include <absl/strings/escaping.h>
-
 #include <algorithm>
 
+#include "api/filters.h"
 #include "domain/rules.h"
 #include "domain/stock/levels.h"
 #include "wire/replies.h"
@@ -11,42 +10,7 @@
 namespace holdfast::api {
 namespace {
 
-[[noreturn]] void throw_bad_cursor() {
-  throw wire::BadInput{{}, "must be a next_cursor from this list"};
-}
-
-// Gathers a Query from the parameters.
-class Filters {
- public:
-  explicit Filters(Parameters& parameters) : parameters_(&parameters) {
-    query.since = parameters.take("since", wire::parse_time_or_throw);
-    query.until = parameters.take("until", wire::parse_time_or_throw);
-    const auto parse_cursor = [](std::string_view text) {
-      const std::optional<uint64_t> number = parse_digits(text);
-      return number ? *number : (throw_bad_cursor(), 0);
-    };
-    query.from_number = parameters.take("cursor", parse_cursor).value_or(0);
-  }
-
-  Filters& by_name(Index index) {
-    if (auto name = parameters_->take(name_of(index), parse_name))
-      query.terms.emplace_back(index, std::move(*name));
-    return *this;
-  }
-
-  template <class Enum>
-  Filters& by(Index index, std::optional<Enum> unless_given = {}) {
-    const std::optional<Enum> given = parameters_->take(name_of(index), wire::parse_enum<Enum>);
-    if (const auto value = given ? given : unless_given)
-      query.terms.emplace_back(index, name_of(*value));
-    return *this;
-  }
-
-  Query query;
-
- private:
-  Parameters* parameters_;
-};
+BOOST_DEFINE_ENUM_CLASS(Flag, false_, true_)
 
 // `keep` is for what no index tells. So that a page's cost stays bounded, it may then come back
 // short.
@@ -73,29 +37,13 @@ FillPage oldest_first(const Filters& filters, std::function<bool(const Row&)> ke
   };
 }
 
-// A name may hold anything, and a cursor should go into a URL as it is.
-std::string cursor_of_name(const std::string& name) { return absl::WebSafeBase64Escape(name); }
-
-std::string take_name_cursor(Parameters& parameters) {
-  const auto parse = [](std::string_view text) {
-    std::string name;
-    if (!absl::WebSafeBase64Unescape({text.data(), text.size()}, &name) || name.empty())
-      throw_bad_cursor();
-    return name;
-  };
-  return parameters.take("cursor", parse).value_or("");
-}
-
 template <class Row, class MakeShow>
 FillPage by_name(Parameters& parameters, MakeShow make_show) {
   return [from = take_name_cursor(parameters), make_show](View& view, Page& page) {
     Overlay rows(view, view.head());
     view.scan(table_of<Row>, from, [&](const AnyRow& found) {
       const std::string& id = static_cast<const Row*>(found.get())->id;
-      if (page.full()) {
-        page.next_cursor = cursor_of_name(id);
-        return false;
-      }
+      if (page.stops_before(cursor_of_name(id))) return false;
       rows.assume_stored(table_of<Row>, id, found);
       page.add(execute(rows, make_show(id)).reply);
       return true;
@@ -166,10 +114,29 @@ FillPage list_freezes(std::string&& /*id*/, Parameters& parameters) {
 }
 
 FillPage list_compensations(std::string&& /*id*/, Parameters& parameters) {
-  return oldest_first<Compensation>(Filters(parameters)
-                                        .by_name(Index::reference)
-                                        .by<CompensationKind>(Index::kind)
-                                        .by<CompensationState>(Index::state));
+  Filters filters(parameters);
+  // Whoever asks after one return wants its compensation, however old.
+  const bool asks_after_one = !filters.by_name(Index::reference).query.terms.empty();
+  return oldest_first<Compensation>(
+      filters.by_name(Index::sku)
+          .by<CompensationKind>(Index::kind)
+          .by<CompensationState>(Index::state)
+          .by<FailureCause>(Index::cause)
+          .by<Flag>(Index::archived, asks_after_one ? std::nullopt : std::optional(Flag::false_)));
+}
+
+FillPage list_audit(std::string&& /*id*/, Parameters& parameters) {
+  return oldest_first<AuditEntry>(Filters(parameters)
+                                      .by_name(Index::target)
+                                      .by_name(Index::actor)
+                                      .by<AuditAction>(Index::action));
+}
+
+FillPage list_alerts(std::string&& /*id*/, Parameters& parameters) {
+  return oldest_first<Alert>(Filters(parameters)
+                                 .by_name(Index::subject)
+                                 .by<AlertKind>(Index::kind)
+                                 .by<AlertState>(Index::state));
 }
 
 FillPage list_movements(std::string&& /*id*/, Parameters& parameters) {
@@ -180,10 +147,7 @@ FillPage list_movements(std::string&& /*id*/, Parameters& parameters) {
       .by<MovementKind>(Index::kind);
   return [query = std::move(filters.query)](View& view, Page& page) {
     view.list_movements(query, [&](const Recorded<Movement>& movement) {
-      if (page.full()) {
-        page.next_cursor = std::to_string(movement.number);
-        return false;
-      }
+      if (page.stops_before(std::to_string(movement.number))) return false;
       page.add(movement);
       return true;
     });
@@ -207,10 +171,7 @@ FillPage list_warehouses(std::string&& /*id*/, Parameters& parameters) {
     Overlay rows(view, view.head());
     for (const Warehouse& warehouse : shop_of(rows).warehouses) {
       if (warehouse.id < from) continue;
-      if (page.full()) {
-        page.next_cursor = cursor_of_name(warehouse.id);
-        return;
-      }
+      if (page.stops_before(cursor_of_name(warehouse.id))) return;
       page.add(execute(rows, ShowWarehouse{warehouse.id}).reply);
     }
   };

@@ -21,6 +21,8 @@ FillPage list_counts(std::string&& id, Parameters& parameters);
 FillPage list_transfers(std::string&& id, Parameters& parameters);
 FillPage list_freezes(std::string&& id, Parameters& parameters);
 FillPage list_compensations(std::string&& id, Parameters& parameters);
+FillPage list_audit(std::string&& id, Parameters& parameters);
+FillPage list_alerts(std::string&& id, Parameters& parameters);
 FillPage list_movements(std::string&& id, Parameters& parameters);
 FillPage list_stock(std::string&& id, Parameters& parameters);
 FillPage list_items(std::string&& id, Parameters& parameters);

@@ -18,11 +18,22 @@ class Page {
   [[nodiscard]] bool empty() const { return items_.size() == 0; }
   [[nodiscard]] bool full() const { return room_ == 0 || items_.size() >= bytes_max; }
 
+  // If the page is full, `cursor` is where the next one starts.
+  bool stops_before(std::string cursor) {
+    if (full()) next_cursor = std::move(cursor);
+    return full();
+  }
+
   template <class Item>
   void add(const Item& item) {
-    if (!empty()) items_ += ',';
-    JsonWriter(items_).value(item);
-    --room_;
+    next().value(item);
+  }
+
+  // `write_members` takes a JsonWriter.
+  template <class Members>
+  void add_object(const Members& write_members) {
+    JsonWriter json = next();
+    json.object([&] { write_members(json); });
   }
 
   [[nodiscard]] std::string json() const {
@@ -36,6 +47,12 @@ class Page {
 
  private:
   static constexpr size_t bytes_max = 4'000'000;
+
+  JsonWriter next() {
+    if (!empty()) items_ += ',';
+    if (room_ > 0) --room_;
+    return JsonWriter(items_);
+  }
 
   size_t room_;
   Buffer items_;

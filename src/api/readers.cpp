@@ -3,14 +3,13 @@
 #include <pthread.h>
 
 #include "base/log.h"
-#include "store/store.h"
 
 namespace holdfast::api {
 
 http::Response or_unavailable(const std::function<http::Response()>& read) {
   try {
     return read();
-  } catch (const StoreError& error) {
+  } catch (const std::runtime_error& error) {
     log(Severity::error, "a read failed", {{"error", error.what()}});
     return response_of(unavailable());
   }

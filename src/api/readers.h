@@ -9,7 +9,7 @@
 
 namespace holdfast::api {
 
-// Returns what `read` does, or 503 if it throws a StoreError.
+// Returns what `read` does, or 503 if the store or the disk fails it.
 http::Response or_unavailable(const std::function<http::Response()>& read);
 
 // Threads for reads that may wait for the disk, behind a bounded queue.

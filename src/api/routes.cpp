@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "api/reports.h"
 #include "domain/limits.h"
 
 namespace holdfast::api {
@@ -71,11 +72,30 @@ constexpr auto routes = std::to_array<Route>({
     {post, "/v1/refunds/{id}/settle", wire::parse_settle_refund},
     {get, "/v1/refunds/{id}", show<Refund>},
     {get, "/v1/refunds", list_refunds},
+    {post, "/v1/compensations/{id}/retry", wire::parse_intervention<AuditAction::retry>},
+    {post, "/v1/compensations/{id}/force", wire::parse_intervention<AuditAction::force>},
+    {post, "/v1/compensations/{id}/discard", wire::parse_intervention<AuditAction::discard>},
+    {post, "/v1/compensations/retry", wire::parse_intervention<AuditAction::retry>},
+    {post, "/v1/compensations/force", wire::parse_intervention<AuditAction::force>},
+    {post, "/v1/compensations/discard", wire::parse_intervention<AuditAction::discard>},
     {get, "/v1/compensations/{id}", show<Compensation>},
     {get, "/v1/compensations", list_compensations},
     {get, "/v1/movements", list_movements},
     {get, "/v1/events", Special::events},
+    {post, "/api/inventory/compensate", Special::compensate},
+    {get, "/v1/audit/{id}", show<AuditEntry>},
+    {get, "/v1/audit", list_audit},
+    {get, "/v1/alerts/{id}", show<Alert>},
+    {get, "/v1/alerts", list_alerts},
+    {get, "/v1/reports/returns", Report{report_returns}},
+    {get, "/v1/reports/stock", Report{report_stock}},
+    {get, "/v1/trace/{id}", Special::trace},
     {get, "/v1/check", Special::check},
+    {post, "/v1/check/repair", Special::repair},
+    {post, "/v1/backup/start", Special::backup_start},
+    {get, "/v1/backup/{id}/file", Special::backup_read},
+    {post, "/v1/backup/{id}/end", Special::backup_end},
+    {get, "/metrics", Special::metrics},
     {get, "/healthz", Special::health},
     {get, "/readyz", Special::readiness},
 });
@@ -103,6 +123,16 @@ Match find_route(http::Method method, std::string_view path) {
     if (const Match found = match(route, path); found.route != nullptr) return found;
   }
   return {};
+}
+
+size_t tag_of(const Route& route) { return &route - routes.data() + 1; }
+
+size_t route_tag_count() { return routes.size() + 1; }
+
+std::string name_of_route(size_t tag) {
+  if (tag == 0) return "none";
+  const Route& route = routes[tag - 1];
+  return fmt::format("{} {}", route.method == get ? "GET" : "POST", route.pattern);
 }
 
 bool needs_key(http::Method method, std::string_view path) {

@@ -8,13 +8,30 @@
 namespace holdfast::api {
 
 using ParseRead = Command (*)(std::string&& id, Parameters& parameters);
-enum class Special { batch, events, check, health, readiness };
+// A list whose pages may be slow.
+struct Report {
+  ParseList parse;
+};
+enum class Special {
+  batch,
+  events,
+  compensate,
+  trace,
+  check,
+  repair,
+  backup_start,
+  backup_read,
+  backup_end,
+  metrics,
+  health,
+  readiness
+};
 
 struct Route {
   http::Method method;
   // May hold one `{field}`, which stands for a name.
   std::string_view pattern;
-  std::variant<wire::ParseCommand, ParseRead, ParseList, Special> action;
+  std::variant<wire::ParseCommand, ParseRead, ParseList, Report, Special> action;
 };
 
 struct Match {
@@ -28,6 +45,12 @@ struct Match {
 // Its route is null if there is none.
 Match find_route(http::Method method, std::string_view path);
 bool needs_key(http::Method method, std::string_view path);
+
+// Routes are tagged from 1, and 0 stands for none.
+size_t tag_of(const Route& route);
+size_t route_tag_count();
+// Such as "POST /v1/orders/{id}/ship".
+std::string name_of_route(size_t tag);
 
 // REQUIRES: the route's action is a ParseCommand. Throws BadInput.
 Step parse_write(const Match& match, std::string_view query, wire::Body body);

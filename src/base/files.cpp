@@ -41,6 +41,11 @@ void make_private_directories(const fs::path& directory) {
   }
 }
 
+void sync_to_disk(const fs::path& path) {
+  write_and_sync(path, O_RDONLY, {});
+  sync_parent(path);
+}
+
 std::optional<std::string> read_line(const fs::path& file) {
   if (!fs::exists(file)) return std::nullopt;
   std::ifstream in(file);

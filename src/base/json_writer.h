@@ -42,6 +42,14 @@ class JsonWriter {
     key(name).value(member);
   }
 
+  // An array with one object for each element, whose members `write_members` writes.
+  template <class Elements, class Members>
+  void objects(std::string_view name, const Elements& elements, const Members& write_members) {
+    key(name).array([&] {
+      for (const auto& element : elements) object([&] { write_members(element); });
+    });
+  }
+
   // An empty name means that none was given.
   void name_or_null(std::string_view name, std::string_view text) {
     text.empty() ? key(name).raw("null") : key(name).string(text);

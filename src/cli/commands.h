@@ -1,15 +1,23 @@
 #pragma once
 
-// The commands that are clients of a server. Each returns its exit status, or throws.
+// The commands other than `serve`. Each returns its exit status, or throws.
 
 #include <cstdint>
+#include <filesystem>
+#include <map>
 #include <string>
+#include <vector>
 
 namespace holdfast::cli {
 
 enum class Output { text, json };
 
-int check(Output output);
+struct CheckOptions {
+  bool repair = false;
+  bool yes = false;
+  std::string reason = "holdfast check --repair";
+};
+int check(const CheckOptions& options, Output output);
 
 // One of the two is given.
 struct ExtendHoldsOptions {
@@ -24,5 +32,30 @@ struct DemoOptions {
   int64_t connections = 128;
 };
 int demo(const DemoOptions& options, Output output);
+
+int trace(const std::string& id, Output output);
+
+// Each is a time, a date, or empty.
+struct Period {
+  std::string since, until;
+
+  // The query parameters. Throws UsageError.
+  [[nodiscard]] std::string query() const;
+};
+// `kind` is returns or stock.
+int report(const std::string& kind, const Period& period, Output output);
+int reconcile(const std::filesystem::path& file, const Period& period, Output output);
+
+struct CompensationsOptions {
+  std::string action;  // list, retry, force or discard.
+  std::vector<std::string> ids;
+  std::map<std::string, std::string> filters;
+  std::string reason;
+};
+int compensations(const CompensationsOptions& options, Output output);
+
+int backup(const std::filesystem::path& directory, Output output);
+// The one that needs no server.
+int restore(const std::filesystem::path& backup, const std::filesystem::path& data, Output output);
 
 }  // namespace holdfast::cli

@@ -1,76 +1,125 @@
-#include <CLI/CLI.hpp>
-
-#include <thread>
-
 #include "cli/commands.h"
 #include "cli/data_directory.h"
 #include "cli/environment.h"
-#include "cli/serve.h"
+#include "cli/options.h"
 
 namespace holdfast::cli {
 namespace {
 
-constexpr int bad_usage = 2;
-
-void add_seconds(CLI::App& app, const std::string& name, std::chrono::seconds& target,
-                 const std::string& help) {
-  app.add_option_function<int64_t>(
-         name, [&target](int64_t seconds) { target = std::chrono::seconds(seconds); }, help)
-      ->type_name("SECONDS")
-      ->check(CLI::Range(1, 86'400).description(""))
-      ->default_str(std::to_string(target.count()));
-}
-
-template <class Number>
-void add_number(CLI::App& app, const std::string& name, Number& target, int64_t most,
-                const std::string& help) {
-  app.add_option(name, target, help)
-      ->type_name("N")
-      ->check(CLI::Range(int64_t{1}, most).description(""))
-      ->capture_default_str();
-}
-
-void add_serve_options(CLI::App& app, ServeOptions& options) {
-  options.data = default_data_directory();
-  options.http.threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
-  app.add_option("--data", options.data, "Where the store and the admin key are kept")
-      ->type_name("DIR")
-      ->default_str(options.data);
-  app.add_option("--listen", options.listen, "Port 0 takes any that is free")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
-  add_number(app, "--threads", options.http.threads, 256, "Threads for connections");
-  add_number(app, "--max-connections", options.http.connections_max, 1'000'000, "More get 503");
-  add_number(app, "--max-queue", options.engine.queue_steps, 1'000'000,
-             "Requests that may wait for a batch; more get 503");
-  add_seconds(app, "--transfer-timeout", options.http.transfer_timeout,
-              "To send a request or take a reply");
-  add_seconds(app, "--idle-timeout", options.http.idle_timeout,
-              "Between the requests on a connection");
-}
-
-// CLI11 reads a configuration file only for the top-level command, so `serve` is parsed as one.
-int parse_and_serve(int argc, char** argv) {
-  CLI::App app("Serve the HTTP API on the embedded store.", "holdfast serve");
-  ServeOptions options;
-  add_serve_options(app, options);
-  app.set_config("--config", "", "TOML with these names as keys; the command line wins")
-      ->type_name("FILE");
-  app.allow_config_extras(CLI::config_extras_mode::error);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : bad_usage;
+// Adds the commands to the parser, and holds their options.
+class Commands {
+ public:
+  explicit Commands(CLI::App& app) : app_(app) {
+    add_sales();
+    add_returns();
+    add_upkeep();
   }
-  return serve(std::move(options));
-}
+
+  [[nodiscard]] int status() const { return status_; }
+
+ private:
+  CLI::App& add(const char* name, const char* help, const std::function<int()>& command) {
+    CLI::App* added =
+        app_.add_subcommand(name, help)->callback([this, command] { status_ = command(); });
+    added->add_flag_callback("--json", [this] { output_ = Output::json; }, "Print JSON");
+    return *added;
+  }
+
+  void add_period(CLI::App& command) {
+    command.add_option("--since", period_.since, "A date (UTC) or an RFC 3339 time")
+        ->type_name("TIME");
+    command.add_option("--until", period_.until, "The same, and left out of the period")
+        ->type_name("TIME");
+  }
+
+  void add_sales() {
+    CLI::App& sale = add("demo", "Run a flash sale on a SKU of its own",
+                         [this] { return demo(demo_, output_); });
+    add_number(sale, "--units", demo_.units, 1'000'000'000, "Units on sale");
+    add_number(sale, "--buyers", demo_.buyers, 100'000'000, "Buyers, who want one each");
+    add_number(sale, "--connections", demo_.connections, 1'000, "Buyers at once");
+
+    auto* when =
+        add("extend-holds", "Make every open hold last longer, as in a payment outage", [this] {
+          return extend_holds(extension_, output_);
+        }).add_option_group("How long");
+    when->require_option(1);
+    when->add_option("--until", extension_.until, "An RFC 3339 time")->type_name("TIME");
+    when->add_option("--seconds", extension_.seconds, "From now")
+        ->check(CLI::Range(1, 30 * 86'400));
+
+    add("trace", "Show one timeline of an order, return or adjustment",
+        [this] { return trace(argument_, output_); })
+        .add_option("id", argument_)
+        ->required();
+  }
+
+  void add_returns() {
+    CLI::App& waiting = add("compensations", "List, retry, force or discard compensations",
+                            [this] { return compensations(compensations_, output_); });
+    waiting.add_option("action", compensations_.action)
+        ->required()
+        ->check(CLI::IsMember({"list", "retry", "force", "discard"}));
+    waiting.add_option("ids", compensations_.ids, "Or else filters");
+    for (const std::string name : {"state", "cause", "kind", "sku", "reference", "archived"}) {
+      waiting.add_option_function<std::string>(
+          "--" + name,
+          [this, name](const std::string& value) { compensations_.filters[name] = value; },
+          "A filter");
+    }
+    waiting.add_option("--reason", compensations_.reason, "For the audit log");
+
+    CLI::App& csv =
+        add("report", "Print a period's returns, or its opening and closing stock, as CSV",
+            [this] { return report(argument_, period_, output_); });
+    csv.add_option("kind", argument_)->required()->check(CLI::IsMember({"returns", "stock"}));
+    add_period(csv);
+
+    CLI::App& compare =
+        add("reconcile", "Compare a CSV list of returns, or of levels, with Holdfast",
+            [this] { return reconcile(argument_, period_, output_); });
+    compare.add_option("file", argument_)->required();
+    add_period(compare);
+  }
+
+  void add_upkeep() {
+    CLI::App& recount = add("check", "Recount all stock from movements and orders",
+                            [this] { return check(check_, output_); });
+    auto* repair = recount.add_flag(
+        "--repair", check_.repair, "Show a plan to mend what it finds, and ask before applying it");
+    recount.add_flag("--yes", check_.yes, "Do not ask")->needs(repair);
+    recount.add_option("--reason", check_.reason, "For the audit log")->needs(repair);
+
+    add("backup", "Download a copy of the store, while sales go on",
+        [this] { return backup(argument_, output_); })
+        .add_option("folder", argument_, "New or empty")
+        ->required();
+
+    CLI::App& back = add("restore", "Make a data folder from a backup, and check it",
+                         [this] { return restore(argument_, data_, output_); });
+    back.add_option("backup", argument_)->required();
+    back.add_option("--data", data_, "As for serve")->type_name("DIR")->capture_default_str();
+  }
+
+  CLI::App& app_;
+  int status_ = bad_usage;
+  Output output_ = Output::text;
+  std::string argument_;
+  std::string data_ = default_data_directory();
+  Period period_;
+  DemoOptions demo_;
+  ExtendHoldsOptions extension_;
+  CompensationsOptions compensations_;
+  CheckOptions check_;
+};
 
 int run(int argc, char** argv) {
   if (argc > 1 && std::string_view(argv[1]) == "serve") return parse_and_serve(argc - 1, argv + 1);
 
   CLI::App app("Holdfast keeps a shop's orders and stock in step.", "holdfast");
   app.footer(
-      "Commands other than serve are clients of the server at HOLDFAST_URL, with the key "
+      "Commands other than serve and restore are clients of the server at HOLDFAST_URL, with the "
+      "key "
       "HOLDFAST_KEY.\n"
       "By default that is the local one. They exit 0 for success, 1 for a refusal or a finding, 2 "
       "for bad usage.");
@@ -78,40 +127,16 @@ int run(int argc, char** argv) {
   app.require_subcommand(1);
   app.add_subcommand("serve", "Serve the HTTP API on the embedded store");
 
-  Output output = Output::text;
-  int status = bad_usage;
-  const auto add_client = [&](const char* name, const char* help,
-                              const std::function<int()>& command) {
-    CLI::App* client =
-        app.add_subcommand(name, help)->callback([&status, command] { status = command(); });
-    client->add_flag_callback("--json", [&output] { output = Output::json; }, "Print JSON");
-    return client;
-  };
-
-  add_client("check", "Recount all stock from movements and orders", [&] { return check(output); });
-
-  DemoOptions sale;
-  CLI::App& demo_app = *add_client("demo", "Run a flash sale on a SKU of its own",
-                                   [&] { return demo(sale, output); });
-  add_number(demo_app, "--units", sale.units, 1'000'000'000, "Units on sale");
-  add_number(demo_app, "--buyers", sale.buyers, 100'000'000, "Buyers, who want one each");
-  add_number(demo_app, "--connections", sale.connections, 1'000, "Buyers at once");
-
-  ExtendHoldsOptions extension;
-  auto* when =
-      add_client("extend-holds", "Make every open hold last longer, as in a payment outage", [&] {
-        return extend_holds(extension, output);
-      })->add_option_group("How long");
-  when->require_option(1);
-  when->add_option("--until", extension.until, "An RFC 3339 time")->type_name("TIME");
-  when->add_option("--seconds", extension.seconds, "From now")->check(CLI::Range(1, 30 * 86'400));
-
+  Commands commands(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : bad_usage;
   }
-  return status;
+  // A report cut short by a full disk must not pass for a whole one.
+  if (std::fflush(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "standard output");
+  return commands.status();
 }
 
 }  // namespace

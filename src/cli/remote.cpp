@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/files.h"
 #include "cli/data_directory.h"
@@ -45,6 +46,30 @@ Remote::Answer Remote::accepted(http::Response response) {
   }
   throw std::runtime_error(
       fmt::format("the server answered {}: {}", response.status, std::string_view(json["detail"])));
+}
+
+void Remote::for_each_page(const std::string& target,
+                           const std::function<void(simdjson::dom::array)>& visit) {
+  for (std::string cursor;;) {
+    const simdjson::dom::element page = get(fmt::format("{}&limit=1000{}", target, cursor)).json;
+    const bool is_last = page["next_cursor"].is_null();
+    if (!is_last) cursor = fmt::format("&cursor={}", text_of(page["next_cursor"]));
+    visit(page["items"]);
+    if (is_last) return;
+  }
+}
+
+void Remote::for_each_item(const std::string& target,
+                           const std::function<void(simdjson::dom::element)>& visit) {
+  for_each_page(target, [&](simdjson::dom::array items) {
+    for (const simdjson::dom::element item : items) visit(item);
+  });
+}
+
+Quantity quantity_of(simdjson::dom::element number) {
+  if (number.is_int64()) return Quantity::units(number);
+  // A level has at most 15 digits, which a double holds.
+  return Quantity::ten_thousandths(std::llround(number.get_double().value() * Quantity::scale));
 }
 
 }  // namespace holdfast::cli

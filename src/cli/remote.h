@@ -2,6 +2,9 @@
 
 #include <simdjson.h>
 
+#include <functional>
+
+#include "domain/quantity.h"
 #include "http/client.h"
 
 namespace holdfast::cli {
@@ -24,10 +27,19 @@ class Remote {
   }
   Answer accepted(http::Response response);
 
+  // Visits each page's `items`. `target` has a query, which may be empty.
+  void for_each_page(const std::string& target,
+                     const std::function<void(simdjson::dom::array)>& visit);
+  void for_each_item(const std::string& target,
+                     const std::function<void(simdjson::dom::element)>& visit);
+
   http::Client client;
 
  private:
   simdjson::dom::parser parser_;
 };
+
+inline std::string_view text_of(simdjson::dom::element string) { return string; }
+Quantity quantity_of(simdjson::dom::element number);
 
 }  // namespace holdfast::cli

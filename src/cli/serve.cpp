@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <csignal>
 
-#include "api/api.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "cli/data_directory.h"
@@ -29,6 +28,15 @@ void split_address(const std::string& address, http::ServerOptions& options) {
   options.port = std::to_string(*port);
   if (options.host.starts_with('[') && options.host.ends_with(']')) {
     options.host = options.host.substr(1, options.host.size() - 2);
+  }
+}
+
+void check_warehouse(const std::string& warehouse) {
+  try {
+    wire::check_utf8(warehouse);
+    if (!warehouse.empty()) wire::check_name(warehouse);
+  } catch (const wire::BadInput& error) {
+    throw UsageError("--compensate-warehouse " + error.problem);
   }
 }
 
@@ -66,13 +74,16 @@ void serve_until_signalled(const ServeOptions& options, const std::optional<std:
   make_private_directories(options.data);
   const std::unique_ptr<Store> store = open_rocks_store({options.data / "store"});
   http::Server server(options.http);
-  api::EventFeed events(*store);
-  Engine engine(*store, options.engine, [&](uint64_t count) { events.note_events(count); });
-  api::Api api(*store, engine, events, settle_admin_key(options.data, key));
+  api::NodeOptions settings = options.node;
+  settings.api.admin_key_digest = settle_admin_key(options.data, key);
+  settings.api.backup_staging = options.data / "staging";
+  settings.api.compensate.secret = environment("HOLDFAST_COMPENSATE_SECRET").value_or("");
+  api::Node node(*store, std::move(settings));
 
-  std::thread batches([&] { engine.run(); });
+  std::thread batches([&] { node.engine().run(); });
   pthread_setname_np(batches.native_handle(), "engine");
-  server.start(api);
+  server.start(node.api());
+  node.checker().schedule(options.check_interval);
   log(Severity::info, "listening",
       {{"url", server.url()},
        {"data", std::filesystem::absolute(options.data)},
@@ -81,9 +92,9 @@ void serve_until_signalled(const ServeOptions& options, const std::optional<std:
   int signal = 0;
   sigwait(&signals, &signal);
   log(Severity::info, "stopping");
-  api.prepare_to_stop();
+  node.api().prepare_to_stop();
   server.stop();
-  engine.stop();
+  node.engine().stop();
   batches.join();
 }
 
@@ -91,6 +102,7 @@ void serve_until_signalled(const ServeOptions& options, const std::optional<std:
 
 int serve(ServeOptions options) {
   split_address(options.listen, options.http);
+  check_warehouse(options.node.api.compensate.warehouse);
   const std::optional<std::string> key = given_admin_key();
   options.http.connections_max = std::min(options.http.connections_max, room_for_connections());
   try {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "engine/engine.h"
+#include "api/node.h"
 #include "http/server.h"
 
 namespace holdfast::cli {
@@ -12,7 +12,8 @@ struct ServeOptions {
   std::filesystem::path data;
   std::string listen = "127.0.0.1:7400";
   http::ServerOptions http;
-  EngineLimits engine;
+  api::NodeOptions node;
+  std::chrono::seconds check_interval = std::chrono::hours(1);
 };
 
 // Serves until SIGTERM or SIGINT, and returns the exit status.

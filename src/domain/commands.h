@@ -4,7 +4,7 @@
 // by name, so those names must not change. An empty name means that none was given, and lines
 // alike but for their quantity are already summed.
 
-#include "domain/tables.h"
+#include "domain/oversight/findings.h"
 
 namespace holdfast {
 
@@ -134,6 +134,28 @@ struct SetSale {
   Patch<Time> starts_at, ends_at;
 };
 
+// Retries, forces or discards compensations.
+struct Intervene {
+  AuditAction action{};
+  std::vector<std::string> ids;
+  std::string reason;
+  bool in_bulk = false;
+};
+
+// No findings means that a whole check found none.
+struct ReportFindings {
+  std::vector<Finding> findings;
+};
+
+struct Repair {
+  RepairPlan plan;
+  std::string reason;
+};
+
+struct NoteBackup {
+  std::string id;
+};
+
 struct ShowRow {
   TableId table = 0;
   std::string id;
@@ -154,7 +176,7 @@ struct ShowAvailability {
 using Command =
     std::variant<PlaceOrder, ConfirmOrder, CancelOrder, ExtendOrder, AmendOrder, ShipOrder,
                  ExtendHolds, SettleRefund, Adjust, ReceiveReturn, CountStock, TransferStock,
-                 StartFreeze, EndFreeze, SetItem, SetWarehouse, SetSale, ShowRow, ShowStock,
-                 ShowWarehouse, ShowAvailability, Timer>;
+                 StartFreeze, EndFreeze, SetItem, SetWarehouse, SetSale, Intervene, ReportFindings,
+                 Repair, NoteBackup, ShowRow, ShowStock, ShowWarehouse, ShowAvailability, Timer>;
 
 }  // namespace holdfast

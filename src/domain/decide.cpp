@@ -1,9 +1,11 @@
 #include "domain/decide.h"
 
-#include "domain/compensations.h"
+#include "domain/compensations/waking.h"
 #include "domain/orders/holds.h"
 #include "domain/orders/order_changes.h"
 #include "domain/orders/waitlist.h"
+#include "domain/oversight/audit.h"
+#include "domain/oversight/watch.h"
 #include "domain/rules.h"
 #include "domain/stock/stock_events.h"
 
@@ -30,11 +32,13 @@ std::string_view order_of(const Command& command) {
 Outcome execute_with_consequences(Overlay& rows, const Command& command) {
   const Overlay::Savepoint start = rows.savepoint();
   try {
+    std::optional<Audit> audit = Audit::of(rows, command);
     Outcome outcome = std::visit([&](const auto& kind) { return execute(rows, kind); }, command);
     if (const Refusal* refusal = outcome.refusal()) {
       if (refusal->code != Code::refund_due) rows.rollback(start);
       return outcome;
     }
+    if (audit && rows.has_written_since(start)) audit->record();
     wake_compensations_after(rows, start);
     serve_waitlist(rows, start);
     // Opening or closing a warehouse changes SKUs that the command never loads.
@@ -57,7 +61,11 @@ Outcome execute(Overlay& rows, const Timer& timer) {
   switch (timer.kind) {
     case TimerKind::order: review_deadline(rows, timer.id); break;
     case TimerKind::freeze: execute(rows, EndFreeze{timer.id}); break;
-    case TimerKind::queue: resume_waking(rows, timer); break;
+    case TimerKind::backlog: on_backlog_timer(rows, timer.id); break;
+    case TimerKind::retry: on_retry_timer(rows, timer.id); break;
+    case TimerKind::archive: rows.edit<Compensation>(timer.id).archived = true; break;
+    case TimerKind::delays: on_delays_timer(rows); break;
+    case TimerKind::alert: on_alert_timer(rows, timer.id); break;
   }
   return std::monostate();
 }
@@ -65,9 +73,9 @@ Outcome execute(Overlay& rows, const Timer& timer) {
 Outcome decide(Overlay& rows, const Command& command) {
   // An answer must not depend on how far the timers have got.
   if (const std::string_view order = order_of(command); !order.empty() && is_overdue(rows, order)) {
-    const std::string_view actor = std::exchange(rows.actor, system_actor);
+    const Caller caller = std::exchange(rows.caller, system_caller);
     execute_with_consequences(rows, Timer{rows.now(), TimerKind::order, std::string(order)});
-    rows.actor = actor;
+    rows.caller = caller;
   }
   return execute_with_consequences(rows, command);
 }

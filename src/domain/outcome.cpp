@@ -17,6 +17,8 @@ std::string_view noun_of(TableId table) {
     case table_of<Transfer>: return "transfer";
     case table_of<Freeze>: return "freeze";
     case table_of<Compensation>: return "compensation";
+    case table_of<AuditEntry>: return "audit entry";
+    case table_of<Alert>: return "alert";
     default: return "warehouse";
   }
 }
@@ -33,6 +35,8 @@ size_t weight(const T& value) {
     return value.lines.size();
   } else if constexpr (requires { value.levels; }) {
     return value.levels.size();
+  } else if constexpr (is_a<T, std::vector>) {
+    return value.size();
   } else if constexpr (std::same_as<T, SaleFigures>) {
     return value.sale->skus.size();
   } else if constexpr (std::same_as<T, Refusal>) {

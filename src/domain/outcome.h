@@ -11,7 +11,7 @@ BOOST_DEFINE_ENUM_CLASS(Code, invalid_request, unauthorized, not_found, method_n
                         item_paused, kit_has_no_stock, item_in_use, sale_closed, sale_sold_out,
                         limit_exceeded, customer_required, waitlist_full, order_cancelled,
                         refund_due, wrong_state, exceeds_order, stale_version, stale_count,
-                        inventory_locked, too_many)
+                        inventory_locked, too_many, stale_plan)
 
 struct Shortfall {
   std::string sku;
@@ -58,10 +58,11 @@ struct SaleFigures {
   std::optional<Quantity> left;
 };
 
-using Reply = std::variant<Refusal, Ref<Order>, Ref<Refund>, Ref<Adjustment>, Ref<Return>,
-                           Ref<Count>, Ref<Transfer>, Ref<Freeze>, Ref<Compensation>, Ref<Item>,
-                           Ref<Warehouse>, Ref<HoldExtension>, Ref<StockFigures>, SaleFigures,
-                           std::vector<Availability>, std::monostate>;
+using Reply =
+    std::variant<Refusal, Ref<Order>, Ref<Refund>, Ref<Adjustment>, Ref<Return>, Ref<Count>,
+                 Ref<Transfer>, Ref<Freeze>, Ref<Compensation>, Ref<Item>, Ref<Warehouse>,
+                 Ref<HoldExtension>, Ref<StockFigures>, SaleFigures, std::vector<Availability>,
+                 std::vector<Ref<Compensation>>, Ref<AuditEntry>, Ref<Alert>, std::monostate>;
 
 enum class Effect { done, created, waiting };
 

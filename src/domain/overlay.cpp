@@ -4,7 +4,8 @@
 
 namespace holdfast {
 
-Overlay::Overlay(RowSource& source, Head head) : source_(source), head_(std::move(head)) {
+Overlay::Overlay(RowSource& source, Head head, Policy policy)
+    : policy(policy), source_(source), head_(std::move(head)) {
   std::copy_n(head_.row_counts.begin(), std::min<size_t>(head_.row_counts.size(), table_count),
               row_counts_.begin());
 }
@@ -100,12 +101,29 @@ bool Overlay::has_changes() const {
 }
 
 Head Overlay::next_head(uint64_t token) const {
+  std::vector<int64_t> gauges = head_.gauges;
+  const auto add = [&](TableId table, const AnyRow& row, int64_t sign) {
+    if (!row) return;
+    with_row_type(table, [&]<class Row>(std::type_identity<Row>) {
+      for_each_gauge(*static_cast<const Row*>(row.get()), [&](Gauge gauge, int64_t amount) {
+        const auto position = static_cast<size_t>(gauge);
+        if (gauges.size() <= position) gauges.resize(position + 1);
+        gauges[position] += sign * amount;
+      });
+    });
+  };
+  for (const Slot& slot : slots_) {
+    if (slot.current == slot.stored) continue;
+    add(slot.table, slot.stored, -1);
+    add(slot.table, slot.current, 1);
+  }
   return {.sequence = head_.sequence + 1,
           .token = token,
           .at = now(),
           .movement_count = head_.movement_count + movements_.size(),
           .event_count = head_.event_count + events_.size(),
-          .row_counts = {row_counts_.begin(), row_counts_.end()}};
+          .row_counts = {row_counts_.begin(), row_counts_.end()},
+          .gauges = std::move(gauges)};
 }
 
 }  // namespace holdfast

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/hash.h"
+#include "domain/policy.h"
 #include "domain/tables.h"
 
 namespace holdfast {
@@ -21,8 +22,12 @@ struct Slot {
   uint64_t listed_in_pass = 0;
 };
 
-// The actor of what Holdfast does by itself.
-inline constexpr std::string_view system_actor = "system";
+// Who sent a command, and from where. Both outlive its batch.
+struct Caller {
+  std::string_view actor, address{};
+};
+// For what Holdfast does by itself.
+inline constexpr Caller system_caller{"system"};
 
 class RowSource {
  public:
@@ -39,7 +44,7 @@ class RowSource {
 class Overlay {
  public:
   // `head` is the last batch's, with this batch's time.
-  Overlay(RowSource& source, Head head);
+  Overlay(RowSource& source, Head head, Policy policy = {});
 
   [[nodiscard]] Time now() const { return head_.at; }
   // `given`, or else now, in its turn.
@@ -49,8 +54,11 @@ class Overlay {
   // Makes room for about this many commands.
   void reserve(size_t commands);
 
-  // Who sent the command being decided.
-  std::string_view actor;
+  // Of the command being decided.
+  Caller caller;
+  const Policy policy;
+  // What is left of the policy's `compensations_at_once`.
+  uint64_t compensation_budget = policy.compensations_at_once;
 
   // Asks for a row in the next load, and returns it if it is loaded and exists.
   template <class Row>
@@ -127,7 +135,18 @@ class Overlay {
   }
 
   void record(Movement movement) { movements_.push_back(std::move(movement)); }
-  void emit(EventType type, Event::Data data) { events_.push_back({type, std::move(data)}); }
+  void emit(EventType type, Event::Data data, EventLink previous = 0) {
+    events_.push_back({type, std::move(data), previous});
+  }
+  [[nodiscard]] EventLink last_event() const { return head_.event_count + events_.size(); }
+  // For a row whose events can be traced.
+  template <class Row>
+  Ref<Row> put_with_event(Row row, EventType type) {
+    const EventLink previous = std::exchange(row.last_event, last_event() + 1);
+    Ref<Row> saved = put(std::move(row));
+    emit(type, saved, previous);
+    return saved;
+  }
   void schedule(Timer timer) { timers_.push_back(std::move(timer)); }
 
   struct Savepoint {
@@ -136,6 +155,9 @@ class Overlay {
   };
   Savepoint savepoint();
   void rollback(const Savepoint& to);
+  [[nodiscard]] bool has_written_since(const Savepoint& from) const {
+    return undo_.size() > from.undo;
+  }
   // Ends every savepoint, and frees the rows that they kept.
   void forget_undo() { undo_.clear(); }
 
@@ -157,6 +179,16 @@ class Overlay {
                          static_cast<const Row*>(slot.current.get())});
     }
     return changes;
+  }
+
+  // Calls `visit(const Row* stored, const Row& current)` for each that the batch has written.
+  template <class Row, class Visit>
+  void for_each_written(const Visit& visit) const {
+    for (const auto& [id, slot] : by_id_[table_of<Row>]) {
+      if (slot->current == slot->stored || !slot->current) continue;
+      visit(static_cast<const Row*>(slot->stored.get()),
+            *static_cast<const Row*>(slot->current.get()));
+    }
   }
 
   // For the store, at commit. Slots whose `current` is not their `stored` have changed.

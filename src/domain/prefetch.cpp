@@ -46,10 +46,13 @@ class Prefetcher {
   void operator()(const ReceiveReturn& command) {
     document<Return>(command);
     if (!command.order.empty()) rows_.want<Order>(command.order);
-    for (const Line& line : command.lines) {
-      if (!line.order.empty()) rows_.want<Order>(line.order);
-    }
   }
+  void operator()(const Intervene& command) {
+    for (const std::string& id : command.ids) compensation(id);
+  }
+  void operator()(const ReportFindings& /*command*/) {}
+  void operator()(const Repair& /*command*/) {}
+  void operator()(const NoteBackup& /*command*/) {}
   void operator()(const StartFreeze& command) { rows_.want<Freeze>(command.id); }
   void operator()(const EndFreeze& command) { rows_.want<Freeze>(command.id); }
   void operator()(const SetItem& command) {
@@ -65,10 +68,23 @@ class Prefetcher {
     for (const std::string& sku : command.skus) item(sku, {});
   }
   void operator()(const Timer& timer) {
+    if (timer.kind == TimerKind::retry || timer.kind == TimerKind::archive) {
+      rows_.want<Compensation>(timer.id);
+    }
     if (timer.kind != TimerKind::order) return;
     // Most timers find their order paid.
     const auto* found = rows_.want<Order>(timer.id);
     if (found != nullptr && found->has_deadline()) order(timer.id, {.frees = true});
+  }
+
+  void compensation(std::string_view id) {
+    const auto* found = rows_.want<Compensation>(id);
+    if (found == nullptr || found->finished_at) return;
+    if (found->kind == CompensationKind::return_) {
+      if (const auto* received = rows_.want<Return>(found->reference)) goods(received->lines);
+    } else if (const auto* adjustment = rows_.want<Adjustment>(found->reference)) {
+      goods(adjustment->lines);
+    }
   }
 
  private:
@@ -93,7 +109,10 @@ class Prefetcher {
   }
 
   void goods(const std::vector<Line>& lines) {
-    for (const Line& line : lines) item(line.sku, {.flows = true, .frees = true});
+    for (const Line& line : lines) {
+      item(line.sku, {.flows = true, .frees = true});
+      if (!line.order.empty()) rows_.want<Order>(line.order);
+    }
   }
 
   template <class Row>
@@ -109,5 +128,12 @@ class Prefetcher {
 }  // namespace
 
 void prefetch(Overlay& rows, const Command& command) { std::visit(Prefetcher(rows), command); }
+
+void prefetch_compensations(Overlay& rows, std::span<const std::string> ids) {
+  Prefetcher prefetcher(rows);
+  do {
+    for (const std::string& id : ids) prefetcher.compensation(id);
+  } while (rows.load_wanted());
+}
 
 }  // namespace holdfast

@@ -26,6 +26,7 @@ MaybeRefusal check_decimals(const Item* item, const Line& line, std::string_view
                             std::string_view list = "lines");
 
 Refusal quantity_out_of_range();
+Refusal stale_plan();
 Refusal unknown_sku(const std::string& sku);
 Refusal kit_has_no_stock(const std::string& sku);
 

@@ -8,9 +8,10 @@
 namespace holdfast {
 
 // A table's position is stored: add new ones at the end.
-using Tables =
-    boost::mp11::mp_list<Shop, Item, Order, Flow, Sale, SaleCounter, Refund, Adjustment, Return,
-                         Count, Transfer, Freeze, Compensation, Queue, QueuePage>;
+using Tables = boost::mp11::mp_list<Shop, Item, Order, Flow, Sale, SaleCounter, Refund, Adjustment,
+                                    Return, Count, Transfer, Freeze, Compensation, Queue, QueuePage,
+                                    Backlog, BacklogPage, AuditEntry, Alert, FiringAlert, Watch,
+                                    SkuFailures, CheckRecord>;
 
 using TableId = uint8_t;
 inline constexpr TableId table_count = boost::mp11::mp_size<Tables>::value;
@@ -36,8 +37,10 @@ concept Numbered = requires(Row row) {
   row.created_at;
 };
 
-// `holding` has one value, the empty one, which marks the orders that hold stock.
-BOOST_DEFINE_ENUM_CLASS(Index, customer, state, sku, holding, warehouse, kind, reference, order)
+// `holding` and `goods` have one value, the empty one. They mark the orders that hold stock, and
+// the movements that move goods.
+BOOST_DEFINE_ENUM_CLASS(Index, customer, state, sku, holding, warehouse, kind, reference, order,
+                        goods, cause, archived, action, target, actor, subject)
 
 // Calls `visit(Index, value)` for each term by which lists find the row. A term may repeat.
 template <class Row, class Visit>
@@ -46,7 +49,20 @@ void for_each_term(const Row& row, const Visit& visit) {
   if constexpr (requires { row.kind; }) visit(Index::kind, name_of(row.kind));
   if constexpr (requires { row.reference; }) visit(Index::reference, row.reference);
   if constexpr (requires { row.warehouse; }) visit(Index::warehouse, row.warehouse);
-  if constexpr (std::same_as<Row, Movement>) visit(Index::sku, row.sku);
+  if constexpr (requires { row.sku; }) visit(Index::sku, row.sku);
+  if constexpr (requires { row.subject; }) visit(Index::subject, row.subject);
+  if constexpr (std::same_as<Row, Movement>) {
+    if (row.moves_goods()) visit(Index::goods, "");
+  }
+  if constexpr (std::same_as<Row, Compensation>) {
+    visit(Index::cause, name_of(row.cause));
+    visit(Index::archived, row.archived ? "true" : "false");
+  }
+  if constexpr (std::same_as<Row, AuditEntry>) {
+    visit(Index::action, name_of(row.action));
+    visit(Index::target, row.target);
+    visit(Index::actor, row.actor);
+  }
   if constexpr (std::same_as<Row, Refund>) visit(Index::order, row.order);
   if constexpr (std::same_as<Row, Return>) {
     for (const Line& line : row.lines) {
@@ -63,6 +79,35 @@ void for_each_term(const Row& row, const Visit& visit) {
   }
 }
 
+// Sums over all rows, which the head keeps. `alerts_firing` is the first of one for each kind.
+enum class Gauge : uint8_t {
+  orders_reserved,
+  orders_waiting,
+  compensations_pending,
+  compensations_failed,
+  compensations_delayed,
+  alerts_firing = 16,
+};
+inline constexpr Gauge gauge_of(AlertKind kind) {
+  return static_cast<Gauge>(static_cast<int>(Gauge::alerts_firing) + static_cast<int>(kind));
+}
+
+// Calls `visit(Gauge, amount)` for what the row adds to each.
+template <class Row, class Visit>
+void for_each_gauge(const Row& row, const Visit& visit) {
+  if constexpr (std::same_as<Row, Order>) {
+    if (row.state == OrderState::reserved) visit(Gauge::orders_reserved, 1);
+    if (row.state == OrderState::waiting) visit(Gauge::orders_waiting, 1);
+  } else if constexpr (std::same_as<Row, Compensation>) {
+    if (row.state == CompensationState::pending) visit(Gauge::compensations_pending, 1);
+    if (row.state == CompensationState::failed) visit(Gauge::compensations_failed, 1);
+  } else if constexpr (std::same_as<Row, Watch>) {
+    visit(Gauge::compensations_delayed, row.delayed);
+  } else if constexpr (std::same_as<Row, Alert>) {
+    if (row.state == AlertState::firing) visit(gauge_of(row.kind), 1);
+  }
+}
+
 // The state of a store as a whole, which each batch that writes replaces.
 struct Head {
   uint64_t sequence = 0;
@@ -71,7 +116,14 @@ struct Head {
   uint64_t movement_count = 0;
   uint64_t event_count = 0;
   std::vector<uint64_t> row_counts;  // By table, for numbered rows.
+  std::vector<int64_t> gauges;
+
+  [[nodiscard]] int64_t gauge(Gauge which) const {
+    const auto position = static_cast<size_t>(which);
+    return position < gauges.size() ? gauges[position] : 0;
+  }
 };
-BOOST_DESCRIBE_STRUCT(Head, (), (sequence, token, at, movement_count, event_count, row_counts))
+BOOST_DESCRIBE_STRUCT(Head, (),
+                      (sequence, token, at, movement_count, event_count, row_counts, gauges))
 
 }  // namespace holdfast

@@ -1,6 +1,6 @@
 #pragma once
 
-// Queues of what waits, oldest first. They are paged, so a change rewrites few entries.
+// Queues of waiting orders, oldest first. They are paged, so a change rewrites few entries.
 
 #include "domain/overlay.h"
 
@@ -11,9 +11,7 @@ enum class QueueKind : char {
   all_waiting_orders = 'W',
   orders_for_sku = 'S',
   orders_for_sale = 'Q',
-  compensations_for_thaw = 'f',
-  compensations_for_sku = 's',
-  compensations_for_shipment = 'o',
+
 };
 
 inline std::string queue_id(QueueKind kind, std::string_view subject = {}) {

@@ -1,9 +1,11 @@
 #include "engine/engine.h"
 
 #include <algorithm>
+#include <future>
 
 #include "base/log.h"
 #include "domain/decide.h"
+#include "engine/batch_log.h"
 
 namespace holdfast {
 namespace {
@@ -25,15 +27,18 @@ class Decider {
 
   [[nodiscard]] bool full() const { return weight() >= weight_max_; }
 
+  [[nodiscard]] size_t commands() const { return commands_; }
+
   void run_timer(const Command& timer) {
-    rows_.actor = system_actor;
+    ++commands_;
+    rows_.caller = system_caller;
     decide(rows_, timer);
     rows_.forget_undo();
   }
 
   // Runs at least one step.
   void run_job(Job& job) {
-    rows_.actor = job.actor;
+    rows_.caller = job.caller;
     job.outcomes.reserve(job.steps.size());
     const auto job_start = job.dry_run ? std::optional(rows_.savepoint()) : std::nullopt;
     // A dry run cannot be resumed, so how far it gets must not depend on what shares its batch.
@@ -41,6 +46,7 @@ class Decider {
     for (const Step& step : job.steps) {
       const auto step_start = step.dry_run ? std::optional(rows_.savepoint()) : std::nullopt;
       weight_ += weight_of(job.outcomes.emplace_back(decide(rows_, step.command)).reply);
+      ++commands_;
       if (step_start) rows_.rollback(*step_start);
       if (!job_start) rows_.forget_undo();
       if (weight() >= weight_max) break;
@@ -54,12 +60,13 @@ class Decider {
   Overlay& rows_;
   size_t weight_max_;
   size_t weight_ = 0;
+  size_t commands_ = 0;
 };
 
 }  // namespace
 
-Engine::Engine(Store& store, EngineLimits limits, std::function<void(uint64_t)> on_events)
-    : store_(store), limits_(limits), on_events_(std::move(on_events)) {}
+Engine::Engine(Store& store, EngineLimits limits, Policy policy, BatchObserver& observer)
+    : store_(store), limits_(limits), policy_(policy), observer_(observer) {}
 
 void Engine::submit(std::unique_ptr<Job> job) {
   {
@@ -74,6 +81,21 @@ void Engine::submit(std::unique_ptr<Job> job) {
     }
   }
   finish(std::move(job));
+}
+
+Outcome Engine::run_command(Command command, Caller caller) {
+  std::promise<std::unique_ptr<Job>> finished;
+  auto future = finished.get_future();
+  auto job = std::make_unique<Job>(Job{.caller = caller});
+  job->steps.push_back({std::move(command)});
+  job->done = [finished = std::move(finished)](std::unique_ptr<Job> done) mutable {
+    finished.set_value(std::move(done));
+  };
+  submit(std::move(job));
+  wake();
+  job = future.get();
+  if (job->outcomes.empty()) throw StoreError("a command was turned away, or its batch failed");
+  return std::move(job->outcomes.front());
 }
 
 void Engine::stop() {
@@ -128,6 +150,7 @@ bool Engine::run_batch() {
     if (!healthy_.exchange(true)) log(Severity::info, "the store is working again");
   } catch (const StoreError& error) {
     store_.abandon();
+    observer_.on_failure();
     if (healthy_.exchange(false)) log(Severity::error, "a batch failed", {{"error", error.what()}});
     // Refusals go too. The last unit may have gone to an earlier order that is now lost.
     for (const auto& job : jobs) job->outcomes.clear();
@@ -137,7 +160,8 @@ bool Engine::run_batch() {
 }
 
 bool Engine::decide_and_commit(Jobs& jobs) {
-  Overlay rows(store_, store_.begin());
+  Overlay rows(store_, store_.begin(), policy_);
+  observer_.on_head(rows.previous_head());
   size_t steps = 0;
   for (const auto& job : jobs) steps += job->steps.size();
   // At least as many as a batch can set, so that no load lets them pile up.
@@ -169,8 +193,10 @@ bool Engine::decide_and_commit(Jobs& jobs) {
     store_.abandon();
     return jobs_are_left;
   }
-  store_.commit(rows);
-  if (!rows.events().empty()) on_events_(rows.previous_head().event_count + rows.events().size());
+  const auto commit_began = std::chrono::steady_clock::now();
+  observer_.on_head(store_.commit(rows));
+  observer_.on_commit(rows, decider.commands(), std::chrono::steady_clock::now() - commit_began);
+  log_compensations_and_alerts(rows);
   const auto is_due = [&](const Timer& timer) { return timer.due_at <= rows.now(); };
   return jobs_are_left || !timers.empty() || std::ranges::any_of(rows.timers(), is_due);
 }

@@ -20,9 +20,9 @@ struct Step {
 // Commands from one caller, decided in order within one batch.
 struct Job {
   std::vector<Step> steps;
-  std::string_view actor;  // Outlives the job.
-  bool dry_run = false;    // Each step sees those before it, and then all are dropped.
-  size_t bytes = 0;        // Roughly the memory that the steps hold.
+  Caller caller;
+  bool dry_run = false;  // Each step sees those before it, and then all are dropped.
+  size_t bytes = 0;      // Roughly the memory that the steps hold.
 
   // One for each step that ran. A batch that grows too large leaves the last steps unrun. Empty if
   // the job was turned away or its batch failed, in which case it may or may not have taken effect.
@@ -38,19 +38,31 @@ struct EngineLimits {
   size_t batch_weight = 100'000;  // In lines, roughly.
 };
 
+// Hears of batches, on the engine's thread, before their callers do.
+class BatchObserver {
+ public:
+  virtual ~BatchObserver() = default;
+  // At the start of each batch, even an empty one, and after its commit.
+  virtual void on_head(const Head& head) = 0;
+  virtual void on_commit(const Overlay& batch, size_t commands, std::chrono::nanoseconds took) = 0;
+  virtual void on_failure() = 0;
+};
+
 // Pays for the lock and the sync once a batch. A batch is whatever was queued during the last one.
 class Engine {
  public:
-  // `on_events` hears, on the engine's thread, how many events the store holds after a commit.
-  Engine(Store& store, EngineLimits limits, std::function<void(uint64_t)> on_events);
+  Engine(Store& store, EngineLimits limits, Policy policy, BatchObserver& observer);
 
-  // Any thread may call these five. `submit` leaves waking to the caller, who may have more to add.
+  // Any thread may call these. `submit` leaves waking to the caller, who may have more to add.
   void submit(std::unique_ptr<Job> job);
   void wake() { queued_.notify_one(); }
+  // Waits for the outcome, and throws StoreError if it is unavailable. Not for the engine's thread.
+  Outcome run_command(Command command, Caller caller);
   // Makes `run` return once the queue is empty, and turns later jobs away.
   void stop();
   [[nodiscard]] bool healthy() const { return healthy_; }
   [[nodiscard]] bool has_jobs();
+  [[nodiscard]] const Policy& policy() const { return policy_; }
 
   void run();
   // Runs the due timers and the queued jobs that fit one batch. True if more work may be ready.
@@ -65,7 +77,8 @@ class Engine {
 
   Store& store_;
   const EngineLimits limits_;
-  std::function<void(uint64_t)> on_events_;
+  const Policy policy_;
+  BatchObserver& observer_;
   std::atomic<bool> healthy_ = true;
 
   std::mutex mutex_;

@@ -27,6 +27,7 @@ void Connection::start() {
   error_code ignored;
   socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
   socket_.non_blocking(true, ignored);
+  request_.client_address = socket_.remote_endpoint(ignored).address().to_string();
   const size_t connections = ++loop_.shared.connections;
   // Those being turned away hold descriptors too.
   if (connections > loop_.shared.options.connections_max + turned_away_max) return close();
@@ -85,7 +86,7 @@ void Connection::parse() {
     input_.consume(bytes);
     // The parser's own limit starts again after the request line.
     if (!head_accepted_) head_bytes_ += bytes;
- if (head_bytes_ > header_bytes_max) error = ParseError::header_limit;
+    if (head_bytes_ > header_bytes_max) error = ParseError::header_limit;
     if (error == ParseError::need_more) {
       if (input_.size() > header_bytes_max) return refuse_malformed(ParseError::header_limit);
       break;
@@ -136,6 +137,7 @@ bool Connection::accept_body_bytes(size_t bytes) {
 
 void Connection::dispatch() {
   phase_ = Phase::handling;
+  dispatched_at_ = std::chrono::steady_clock::now();
   deadline_ = loop_.now() + long_wait;
   loop_.end_round_soon();
   std::optional<Response> response = std::exchange(refusal_, {});
@@ -166,6 +168,10 @@ void Connection::refuse_and_close(int status, std::string_view detail) {
 }
 
 void Connection::respond(Response response, bool keep_open) {
+  loop_.shared.handler->note_answer(request_, response.status,
+                                    phase_ == Phase::handling
+                                        ? std::chrono::steady_clock::now() - dispatched_at_
+                                        : Instant::duration());
   keeps_open_ = keep_open && !loop_.draining();
   if (request_.body.capacity() > idle_buffer_bytes) std::string().swap(request_.body);
   const auto reason = obsolete_reason(static_cast<boost::beast::http::status>(response.status));

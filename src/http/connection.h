@@ -51,7 +51,7 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   Loop& loop_;
   Socket socket_;
   Phase phase_ = Phase::idle;
-  Instant deadline_;
+  Instant deadline_, dispatched_at_;
   size_t held_bytes_ = 0;
 
   boost::beast::flat_buffer input_;

@@ -3,6 +3,7 @@
 #include <absl/functional/any_invocable.h>
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +18,8 @@ struct Request {
   std::string target;
   std::string authorization;
   std::string body;
+  std::string client_address;
+  size_t tag = 0;  // The handler's own, and 0 until it sets one.
 };
 
 struct Response {
@@ -52,6 +55,8 @@ class Handler {
                                          const std::shared_ptr<Responder>& responder) = 0;
   // The answer to what the server itself refuses: 400, 408, 413 or 503.
   virtual Response refusal(int status, std::string_view detail) = 0;
+  // Hears of each answer, and how long it took from the end of its request.
+  virtual void note_answer(const Request& request, int status, std::chrono::nanoseconds took) = 0;
   // Follows each run of requests that were ready together.
   virtual void end_round() = 0;
 };

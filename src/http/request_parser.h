@@ -13,6 +13,7 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   explicit RequestParser(Request& request) : request_(request) {
     request.authorization.clear();
     request.body.clear();
+    request.tag = 0;
   }
 
   bool is_head = false;

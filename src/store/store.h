@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <stdexcept>
 
@@ -35,6 +36,27 @@ class View : public RowSource {
   // By number. The cost follows the rows visited, not the table's size.
   virtual void list(TableId table, const Query& query, const Visitor<AnyRow>& visit) = 0;
   virtual void list_movements(const Query& query, const Visitor<Recorded<Movement>>& visit) = 0;
+  // REQUIRES: the number is below the head's count.
+  virtual Recorded<Event> event(uint64_t number) = 0;
+
+  // The same as `scan` and `list`, for a known table.
+  template <class Row>
+  void scan(std::string_view from_id, const Visitor<Row>& visit) {
+    scan(table_of<Row>, from_id,
+         [&](const AnyRow& row) { return visit(*static_cast<const Row*>(row.get())); });
+  }
+  template <class Row>
+  void list(const Query& query, const Visitor<Row>& visit) {
+    list(table_of<Row>, query,
+         [&](const AnyRow& row) { return visit(*static_cast<const Row*>(row.get())); });
+  }
+  // Null if absent.
+  template <class Row>
+  Ref<Row> find(std::string id) {
+    Slot slot{.table = table_of<Row>, .id = std::move(id)};
+    load(std::array{&slot});
+    return std::static_pointer_cast<const Row>(slot.stored);
+  }
 };
 
 // A place in the event feed: how many events lie behind it, and the batch of the last of them.
@@ -53,8 +75,9 @@ class Store : public RowSource {
   virtual Head begin() = 0;
   // The earliest due timers, about `count` at most. The batch's commit removes them.
   virtual std::vector<Timer> take_due_timers(size_t count) = 0;
-  // Writes all of the batch or none. Once it returns, the batch survives power loss.
-  virtual void commit(const Overlay& batch) = 0;
+  // Writes all of the batch or none, and returns the new head. By then the batch survives power
+  // loss.
+  virtual Head commit(const Overlay& batch) = 0;
   // Ends the batch, if there is one, with nothing written.
   virtual void abandon() noexcept = 0;
 
@@ -62,6 +85,8 @@ class Store : public RowSource {
   // False if `from` is no place in this store's feed.
   virtual bool read_events(EventCursor from, const Visitor<Recorded<Event>>& visit) = 0;
   virtual EventCursor end_of_events() = 0;
+  // Makes `directory` a store that holds every batch so far, while batches go on.
+  virtual void copy_to(const std::filesystem::path& directory) = 0;
 };
 
 }  // namespace holdfast

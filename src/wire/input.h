@@ -37,6 +37,8 @@ class Body {
   std::string_view text_;
 };
 
+bool is_utf8(std::string_view text);
+
 // Each of these throws BadInput, with no field.
 void check_name(std::string_view name);
 void check_utf8(std::string_view text);

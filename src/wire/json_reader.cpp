@@ -106,8 +106,10 @@ Body::Body(std::string& text) {
   if (text_.empty()) *this = Body();
 }
 
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
+
 void check_utf8(std::string_view text) {
-  if (!simdjson::validate_utf8(text.data(), text.size())) throw BadInput{{}, "is not UTF-8"};
+  if (!is_utf8(text)) throw BadInput{{}, "is not UTF-8"};
 }
 
 void check_name(std::string_view name) {

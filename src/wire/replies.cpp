@@ -2,263 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include "wire/members.h"
 
 namespace holdfast {
 
-// These are found by argument, so they must be in this namespace itself.
-
-static void write_json(JsonWriter& json, Quantity quantity) {
-  if (quantity.decimals() > 0) return json.raw(to_string(quantity));
-  json.value(quantity.raw() / Quantity::scale);
-}
-
 namespace {
-
-void write_if_named(JsonWriter& json, std::string_view key, const std::string& name) {
-  if (!name.empty()) json.field(key, name);
-}
-
-void write_counters(JsonWriter& json, const Counters& counters) {
-  for_each_member<Counters>(
-      [&](auto counter) { json.field(counter.name, counters.*counter.pointer); });
-}
-
-// An array with one object for each element, whose members `write_members` writes.
-template <class Elements, class Write>
-void write_objects(JsonWriter& json, std::string_view key, const Elements& elements,
-                   const Write& write_members) {
-  json.key(key).array([&] {
-    for (const auto& element : elements) json.object([&] { write_members(element); });
-  });
-}
-
-void write_lines(JsonWriter& json, const std::vector<Line>& lines, std::string_view quantity_key,
-                 bool with_condition) {
-  write_objects(json, "lines", lines, [&](const Line& line) {
-    json.field("sku", line.sku);
-    json.field(quantity_key, line.quantity);
-    write_if_named(json, "order", line.order);
-    write_if_named(json, "warehouse", line.warehouse);
-    if (with_condition) json.field("condition", line.condition);
-  });
-}
-
-void write_allocations(JsonWriter& json, const OrderLine& line) {
-  json.key("allocations").array([&] {
-    for (const Part& part : line.parts) {
-      for (const Allocation& allocation : part.allocations) {
-        json.object([&] {
-          json.field("sku", part.sku);
-          json.field("warehouse", allocation.warehouse);
-          json.field("quantity", allocation.open + allocation.shipped);
-        });
-      }
-    }
-  });
-}
-
-void write_members(JsonWriter& json, const Order& order) {
-  json.field("id", order.id);
-  json.name_or_null("customer", order.customer);
-  json.field("state", order.state);
-  json.field("version", order.version);
-  json.field("created_at", order.created_at);
-  json.field("expires_at", order.expires_at);
-  json.key("metadata").raw(order.metadata.empty() ? std::string_view("null") : order.metadata);
-  write_if_named(json, "region", order.region);
-  for (const Action& action : order.actions) {
-    if (action.is_taken_payment()) json.field("payment", action.id);
-  }
-  write_objects(json, "lines", order.lines, [&](const OrderLine& line) {
-    json.field("sku", line.sku);
-    json.field("quantity", line.quantity);
-    json.field("shipped", line.shipped);
-    json.field("cancelled", line.cancelled);
-    json.field("returned", line.returned());
-    write_if_named(json, "warehouse", line.warehouse);
-    write_if_named(json, "sale", line.sale);
-    write_allocations(json, line);
-  });
-}
-
-void write_members(JsonWriter& json, const Refund& refund) {
-  json.field("id", refund.id);
-  json.field("order", refund.order);
-  json.name_or_null("payment", refund.payment);
-  json.field("cause", refund.cause);
-  json.field("state", refund.state);
-  json.field("created_at", refund.created_at);
-  json.field("settled_at", refund.settled_at);
-}
-
-void write_deferrable(JsonWriter& json, const auto& document) {
-  json.field("id", document.id);
-  json.field("state", document.state);
-  json.field("created_at", document.created_at);
-  json.field("occurred_at", document.occurred.at);
-  json.name_or_null("compensation", document.compensation);
-}
-
-void write_members(JsonWriter& json, const Adjustment& adjustment) {
-  write_deferrable(json, adjustment);
-  json.field("reason", adjustment.reason);
-  write_lines(json, adjustment.lines, "delta", true);
-}
-
-void write_members(JsonWriter& json, const Return& received) {
-  write_deferrable(json, received);
-  json.name_or_null("order", received.order);
-  json.field("unmatched", std::ranges::any_of(received.lines,
-                                              [](const Line& line) { return line.order.empty(); }));
-  json.field("restocked_at", received.restocked_at);
-  write_lines(json, received.lines, "quantity", true);
-  write_objects(json, "restocked", received.restocked, [&](const LevelTotal& total) {
-    json.field("sku", total.sku);
-    json.field("warehouse", total.warehouse);
-    json.field("sellable", total.counters.on_hand);
-    json.field("damaged", total.counters.damaged);
-  });
-}
-
-void write_members(JsonWriter& json, const Count& count) {
-  json.field("id", count.id);
-  json.field("created_at", count.created_at);
-  json.field("as_of", count.as_of);
-  json.field("basis", count.basis);
-  write_objects(json, "lines", count.lines, [&](const CountLine& line) {
-    for_each_member<CountLine>([&](auto member) { json.field(member.name, line.*member.pointer); });
-  });
-}
-
-void write_members(JsonWriter& json, const Transfer& transfer) {
-  json.field("id", transfer.id);
-  json.field("created_at", transfer.created_at);
-  json.field("from", transfer.from);
-  json.field("to", transfer.to);
-  write_lines(json, transfer.lines, "quantity", false);
-}
-
-void write_members(JsonWriter& json, const Freeze& freeze) {
-  json.field("id", freeze.id);
-  json.field("warehouse", freeze.warehouse);
-  json.field("state", freeze.state);
-  json.field("created_at", freeze.created_at);
-  json.field("ends_at", freeze.ends_at);
-}
-
-void write_members(JsonWriter& json, const Compensation& compensation) {
-  json.field("id", compensation.id);
-  json.field("kind", compensation.kind);
-  json.field("reference", compensation.reference);
-  json.field("state", compensation.state);
-  json.field("attempts", compensation.attempts);
-  json.field("next_attempt_at", compensation.next_attempt_at);
-  json.name_or_null("last_error", compensation.last_error);
-  json.field("created_at", compensation.created_at);
-  json.field("finished_at", compensation.finished_at);
-}
-
-void write_members(JsonWriter& json, const Item& item) {
-  json.field("sku", item.id);
-  json.name_or_null("name", item.name);
-  json.field("tracked", !item.untracked);
-  json.field("paused", item.paused);
-  json.field("decimals", item.decimals);
-  json.field("safety_stock", item.safety_stock);
-  json.field("backorder_limit", item.backorder_limit);
-  json.field("low_stock_threshold", item.low_stock_threshold);
-  if (!item.is_kit()) return json.key("components").raw("null");
-  write_objects(json, "components", item.components, [&](const Component& component) {
-    json.field("sku", component.sku);
-    json.field("quantity", component.quantity);
-  });
-}
-
-void write_members(JsonWriter& json, const Warehouse& warehouse) {
-  json.field("id", warehouse.id);
-  json.field("priority", warehouse.priority);
-  json.field("regions", warehouse.regions);
-  json.field("sellable", !warehouse.unsellable);
-  json.field("frozen", !warehouse.freezes.empty());
-}
-
-void write_members(JsonWriter& json, const HoldExtension& extension) {
-  json.field("made_at", extension.made_at);
-  json.field("expires_at", extension.expires_at);
-}
-
-void write_members(JsonWriter& json, const StockFigures& stock) {
-  json.field("sku", stock.sku);
-  write_counters(json, stock.counters);
-  json.field("available", stock.available);
-  write_objects(json, "warehouses", stock.levels, [&](const LevelFigures& level) {
-    json.field("warehouse", level.warehouse);
-    write_counters(json, level.counters);
-    json.field("available", level.available);
-  });
-}
-
-void write_members(JsonWriter& json, const StockNotice& notice) {
-  json.field("sku", notice.sku);
-  json.field("available", notice.available);
-  if (notice.warehouse.empty()) return;
-  json.field("warehouse", notice.warehouse);
-  json.field("missing", notice.missing);
-}
-
-void write_members(JsonWriter& json, const Sale& sale) {
-  for_each_member<Sale>([&](auto member) { json.field(member.name, sale.*member.pointer); });
-}
-
-void write_members(JsonWriter& json, const SaleFigures& figures) {
-  write_members(json, *figures.sale);
-  json.field("taken", figures.taken);
-  json.field("left", figures.left);
-}
-
-void write_members(JsonWriter& json, const std::vector<Availability>& items) {
-  write_objects(json, "items", items, [&](const Availability& item) {
-    json.field("sku", item.sku);
-    json.field("available", item.available);
-  });
-}
-
-std::string_view subject_key(Code code) {
-  switch (code) {
-    case Code::invalid_request: return "field";
-    case Code::refund_due: return "refund";
-    case Code::wrong_state: return "state";
-    case Code::unknown_warehouse:
-    case Code::inventory_locked: return "warehouse";
-    case Code::sale_closed:
-    case Code::sale_sold_out:
-    case Code::limit_exceeded:
-    case Code::customer_required: return "sale";
-    default: return "sku";
-  }
-}
-
-void write_members(JsonWriter& json, const Refusal& refusal) {
-  json.field("status", status_of(refusal.code));
-  json.field("code", refusal.code);
-  json.field("detail", refusal.detail);
-  write_if_named(json, subject_key(refusal.code), refusal.subject);
-  if (refusal.shortfalls.empty()) return;
-  write_objects(json, "shortfalls", refusal.shortfalls, [&](const Shortfall& shortfall) {
-    json.field("sku", shortfall.sku);
-    json.field("wanted", shortfall.wanted);
-    json.field("available", shortfall.available);
-    write_if_named(json, "warehouse", shortfall.warehouse);
-  });
-}
-
-void write_members(JsonWriter& /*json*/, std::monostate /*nothing*/) {}
-
-template <class Row>
-void write_members(JsonWriter& json, const Ref<Row>& row) {
-  write_members(json, *row);
-}
 
 template <class Variant>
 void write_alternative(JsonWriter& json, const Variant& variant) {
@@ -325,17 +73,26 @@ void write_json(JsonWriter& json, const Recorded<Movement>& recorded) {
 }
 
 void write_json(JsonWriter& json, const Recorded<Event>& recorded) {
-  std::string type = std::string("holdfast.").append(name_of(recorded.entry.type));
-  type[type.find('_')] = '.';
   json.object([&] {
     json.field("specversion", "1.0");
     json.field("id", event_id(recorded.number + 1, recorded.batch_token));
     json.field("source", "/holdfast");
-    json.field("type", type);
+    json.field("type", event_type_name(recorded.entry.type));
     json.field("subject", subject_of(recorded.entry));
     json.field("time", recorded.at);
     write_alternative(json.key("data"), recorded.entry.data);
   });
+}
+
+std::string event_type_name(EventType type) {
+  std::string name = std::string("holdfast.").append(name_of(type));
+  name[name.find('_')] = '.';
+  return name;
+}
+
+void write_json(JsonWriter& json, Quantity quantity) {
+  if (quantity.decimals() > 0) return json.raw(to_string(quantity));
+  json.value(quantity.raw() / Quantity::scale);
 }
 
 std::string event_id(uint64_t events_up_to_it, uint64_t batch_token) {

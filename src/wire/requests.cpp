@@ -37,11 +37,11 @@ void sum_alike(std::vector<Line>& lines) {
 enum class Alike { summed, kept };
 
 template <Alike alike = Alike::summed, size_t size_max = limits::lines, class... Fields>
-constexpr auto lines_of(Fields... fields) {
+constexpr auto list_of_lines(Fields... fields) {
   return [=](Value& value) {
     size_t position = 0;
     std::vector<Line> lines = read_array(value, size_max, [&](Value& element) {
-      Line line = read_object<Line>(element, required("sku", &Line::sku, read_name), fields...);
+      Line line = read_object<Line>(element, fields...);
       line.position = position++;
       return line;
     });
@@ -51,12 +51,23 @@ constexpr auto lines_of(Fields... fields) {
   };
 }
 
+template <Alike alike = Alike::summed, size_t size_max = limits::lines, class... Fields>
+constexpr auto lines_of(Fields... fields) {
+  return list_of_lines<alike, size_max>(required("sku", &Line::sku, read_name), fields...);
+}
+
 template <size_t size_max>
 std::vector<std::string> read_name_set(Value& value) {
   std::vector<std::string> names = read_array(value, size_max, read_name);
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
+}
+
+std::string read_reason(Value& value) {
+  std::string reason = read_text(value);
+  if (reason.empty()) throw BadInput{{}, "must say why"};
+  return reason;
 }
 
 constexpr auto quantity = required("quantity", &Line::quantity, read_positive_quantity);
@@ -197,6 +208,37 @@ Command parse_set_sale(std::string&& id, Body body) {
                    optional("ends_at", &C::ends_at, read_time),
                    optional("limit_per_customer", &C::limit_per_customer, read_positive_quantity));
 }
+
+Command parse_intervention(AuditAction action, std::string id, Body body) {
+  constexpr auto reason = required("reason", &Intervene::reason, read_reason);
+  if (!id.empty()) return read_body(body, Intervene{action, {std::move(id)}}, reason);
+  const auto read_ids = [](Value& value) {
+    std::vector<std::string> ids = read_array(value, limits::page_items, read_name);
+    if (ids.empty()) throw BadInput{{}, "must not be empty"};
+    return ids;
+  };
+  return read_body(body, Intervene{.action = action, .in_bulk = true},
+                   required("ids", &Intervene::ids, read_ids), reason);
+}
+
+RepairRequest parse_repair(Body body) {
+  return read_body(body, RepairRequest{}, required("plan", &RepairRequest::plan, read_name),
+                   required("reason", &RepairRequest::reason, read_reason));
+}
+
+CompensateRequest parse_compensate(Body body, int64_t quantity_max) {
+  using C = CompensateRequest;
+  const auto read_qty = [=](Value& value) {
+    return Quantity::units(read_integer_between(value, 1, quantity_max));
+  };
+  return read_body(body, C{}, required("return_id", &C::return_id, read_name),
+                   required("items", &C::items,
+                            list_of_lines(required("sku_id", &Line::sku, read_name),
+                                          required("qty", &Line::quantity, read_qty))),
+                   optional("sign", &C::sign, read_text));
+}
+
+void parse_nothing(Body body) { read_body(body, std::monostate()); }
 
 std::vector<BatchEntry> parse_batch(Body body) {
   struct Batch {

@@ -27,6 +27,28 @@ Command parse_set_item(std::string&& id, Body body);
 Command parse_set_warehouse(std::string&& id, Body body);
 Command parse_set_sale(std::string&& id, Body body);
 
+// One compensation if the path names it, and otherwise the body's `ids`.
+Command parse_intervention(AuditAction action, std::string id, Body body);
+template <AuditAction action>
+Command parse_intervention(std::string&& id, Body body) {
+  return parse_intervention(action, std::move(id), body);
+}
+
+struct RepairRequest {
+  std::string plan, reason;
+};
+RepairRequest parse_repair(Body body);
+
+// A return, as older back offices send it.
+struct CompensateRequest {
+  std::string return_id;
+  std::vector<Line> items;
+  std::string sign;
+};
+CompensateRequest parse_compensate(Body body, int64_t quantity_max);
+
+void parse_nothing(Body body);
+
 // Its body points into the batch's, and has not been read yet.
 struct BatchEntry {
   std::string path;

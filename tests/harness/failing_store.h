@@ -24,12 +24,13 @@ class FailingStore final : public Store {
     return count_call(), store_->take_due_timers(count);
   }
   size_t load(std::span<Slot* const> slots) override { return count_call(), store_->load(slots); }
-  void commit(const Overlay& batch) override {
+  Head commit(const Overlay& batch) override {
     const bool lands = plan_.commit_lands;
     if (!lands) count_call();
-    store_->commit(batch);
+    Head head = store_->commit(batch);
     ++plan_.commits;
     if (lands) count_call();
+    return head;
   }
   void abandon() noexcept override { store_->abandon(); }
 
@@ -38,6 +39,7 @@ class FailingStore final : public Store {
     return store_->read_events(from, visit);
   }
   EventCursor end_of_events() override { return store_->end_of_events(); }
+  void copy_to(const std::filesystem::path& directory) override { store_->copy_to(directory); }
 
  private:
   void count_call() {

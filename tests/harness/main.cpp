@@ -5,8 +5,9 @@
 
 #include <iostream>
 
-#include "api/api.h"
+#include "api/node.h"
 #include "failing_store.h"
+#include "faults.h"
 #include "store/rocks/rocks_store.h"
 
 namespace holdfast {
@@ -25,7 +26,8 @@ class Mailbox {
 
   std::vector<Letter> take() {
     std::unique_lock lock(mutex_);
-    posted_.wait(lock, [&] { return !letters_.empty(); });
+    // Not for long: a reader may be waiting for the engine, which this thread runs.
+    posted_.wait_for(lock, std::chrono::milliseconds(1), [&] { return !letters_.empty(); });
     return std::exchange(letters_, {});
   }
 
@@ -43,15 +45,6 @@ class MailResponder final : public http::Responder {
  private:
   Mailbox& mailbox_;
   size_t position_;
-};
-
-struct Node {
-  Node(RocksOptions options, FaultPlan& plan) : store(open_rocks_store(std::move(options)), plan) {}
-
-  FailingStore store;
-  api::EventFeed events{store};
-  Engine engine{store, {}, [this](uint64_t count) { events.note_events(count); }};
-  api::Api api{store, engine, events, {}};
 };
 
 class Harness {
@@ -73,10 +66,12 @@ class Harness {
     if (op == "clock") {
       now_ = parse_time(command["now"]).value();
     } else if (op == "timers") {
-      while (node_->engine.run_batch()) {
+      while (node_->engine().run_batch()) {
       }
     } else if (op == "restart") {
       restart();
+    } else if (op == "plant") {
+      plant_fault(*store_, command);
     } else if (op == "fail") {
       plan_ = {.fail_at_call = command["at_call"],
                .commit_lands = command["commit_lands"],
@@ -90,10 +85,13 @@ class Harness {
  private:
   void restart() {
     node_.reset();
+    store_.reset();
     // Folding often puts rows on both sides of the write-back.
-    node_ = std::make_unique<Node>(
-        RocksOptions{directory_, [this] { return now_; }, /*fold_at_bytes=*/size_t{16} * 1024},
-        plan_);
+    store_ = std::make_unique<FailingStore>(open_rocks_store({directory_, [this] { return now_; },
+                                                              /*fold_at_bytes=*/size_t{16} * 1024}),
+                                            plan_);
+    node_ = std::make_unique<api::Node>(
+        *store_, api::NodeOptions{.api = {.backup_staging = directory_ / "staging"}});
   }
 
   std::string send(simdjson::dom::array given) {
@@ -105,11 +103,11 @@ class Harness {
           std::string_view(element["method"]) == "POST" ? http::Method::post : http::Method::get;
       request.target = std::string_view(element["target"]);
       if (element["body"].is_string()) request.body = std::string_view(element["body"]);
-      responses.push_back(
-          node_->api.handle(request, std::make_shared<MailResponder>(mailbox_, responses.size())));
+      responses.push_back(node_->api().handle(
+          request, std::make_shared<MailResponder>(mailbox_, responses.size())));
     }
     while (!std::ranges::all_of(responses, &std::optional<http::Response>::has_value)) {
-      while (node_->engine.has_jobs()) node_->engine.run_batch();
+      while (node_->engine().has_jobs()) node_->engine().run_batch();
       for (auto& [position, render] : mailbox_.take()) responses[position] = render();
     }
     return json_object([&](JsonWriter& json) {
@@ -128,7 +126,8 @@ class Harness {
   Time now_ = parse_time("2030-01-01T00:00:00Z").value();
   FaultPlan plan_;
   Mailbox mailbox_;
-  std::unique_ptr<Node> node_;
+  std::unique_ptr<Store> store_;
+  std::unique_ptr<api::Node> node_;
 };
 
 }  // namespace

@@ -5,8 +5,13 @@
 namespace holdfast {
 namespace {
 
-class EngineQueue : public StoreFixture {
+class EngineQueue : public StoreFixture, protected BatchObserver {
  protected:
+  void on_head(const Head& /*head*/) override {}
+  void on_commit(const Overlay& /*batch*/, size_t /*commands*/,
+                 std::chrono::nanoseconds /*took*/) override {}
+  void on_failure() override { ADD_FAILURE(); }
+
   void submit(Engine& engine, Command command, size_t bytes = 0) {
     auto job = std::make_unique<Job>(Job{.steps = {{std::move(command)}}, .bytes = bytes});
     job->done = [this](std::unique_ptr<Job> done) {
@@ -20,7 +25,7 @@ class EngineQueue : public StoreFixture {
 };
 
 TEST_F(EngineQueue, TurnsAwayWhatIsPastItsCountOrItsBytes) {
-  Engine engine(*store, {.queue_steps = 3, .queue_bytes = 100}, {});
+  Engine engine(*store, {.queue_steps = 3, .queue_bytes = 100}, {}, *this);
   submit(engine, ShowStock{"A"}, 60);
   submit(engine, ShowStock{"A"}, 41);
   EXPECT_EQ(turned_away, 1);
@@ -31,7 +36,7 @@ TEST_F(EngineQueue, TurnsAwayWhatIsPastItsCountOrItsBytes) {
 }
 
 TEST_F(EngineQueue, FinishesWhatItAcceptedWhenStopped) {
-  Engine engine(*store, {.batch_steps = 2}, {});
+  Engine engine(*store, {.batch_steps = 2}, {}, *this);
   for (int count = 0; count < 5; ++count) submit(engine, ShowStock{"A"});
   engine.stop();
   submit(engine, ShowStock{"A"});

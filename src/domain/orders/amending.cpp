@@ -72,6 +72,7 @@ Outcome execute(Overlay& rows, const AmendOrder& command) {
     shrunk.lines[position].quantity -= plan.less[position];
     release_units(shrunk.lines[position], plan.less[position]);
   }
+  if (auto refusal = check_returned_are_kept(shrunk)) return *refusal;
   move_holds(rows, *before, shrunk, MovementKind::amend);
 
   Order grown = shrunk;

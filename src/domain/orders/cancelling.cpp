@@ -55,6 +55,7 @@ Outcome execute(Overlay& rows, const CancelOrder& command) {
     order.lines[position].cancelled += shares[position];
     release_units(order.lines[position], shares[position]);
   }
+  if (auto refusal = check_returned_are_kept(order)) return *refusal;
   finish_if_empty(order);
   move_holds(rows, *before, order, MovementKind::cancel);
   const bool cancelled = order.state == OrderState::cancelled;

@@ -6,6 +6,7 @@
 
 #include "base/check.h"
 #include "domain/limits.h"
+#include "domain/orders/line_shares.h"
 #include "domain/orders/waitlist.h"
 #include "domain/stock/allocation.h"
 #include "domain/stock/levels.h"
@@ -108,6 +109,19 @@ void release_units(OrderLine& line, Quantity units) {
   }
 }
 
+MaybeRefusal check_returned_are_kept(const Order& order) {
+  for (const OrderLine& line : order.lines) {
+    for (const Part& part : line.parts) {
+      if (part.returned <= line.kept() * part.per_unit) continue;
+      return exceeds_order(
+          order, part.sku,
+          fmt::format("{} restocked by a forced return, so report their shipment first",
+                      to_string(part.returned)));
+    }
+  }
+  return std::nullopt;
+}
+
 bool finish_if_empty(Order& order) {
   const auto any_line = [&](const auto& matches) {
     return std::ranges::any_of(order.lines, matches);
@@ -158,15 +172,16 @@ Ref<Order> save_order(Overlay& rows, Order order, EventType event) {
     }
   }
   ++order.version;
+  // A line cancel or an amendment may leave nothing open. The state that follows has its own event.
+  EventType last = event;
+  if (order.state == OrderState::shipped) last = EventType::order_shipped;
+  if (order.state == OrderState::cancelled) last = EventType::order_cancelled;
+  const EventLink previous =
+      std::exchange(order.last_event, rows.last_event() + (last == event ? 1 : 2));
   Ref<Order> saved = rows.put(std::move(order));
   const Ref<Order> shown = without_old_actions(saved);
-  rows.emit(event, shown);
-  // A line cancel or an amendment may leave nothing open. The state that follows has its own event.
-  if (saved->state == OrderState::shipped && event != EventType::order_shipped) {
-    rows.emit(EventType::order_shipped, shown);
-  } else if (saved->state == OrderState::cancelled && event != EventType::order_cancelled) {
-    rows.emit(EventType::order_cancelled, shown);
-  }
+  rows.emit(event, shown, previous);
+  if (last != event) rows.emit(last, shown, rows.last_event());
   return saved;
 }
 

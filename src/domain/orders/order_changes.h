@@ -22,6 +22,8 @@ MaybeRefusal secure_growth(Overlay& rows, const Order& before, Order& after, Sal
 
 // Takes allocations, last first, from a line whose open quantity has fallen by `units`.
 void release_units(OrderLine& line, Quantity units);
+// Units that came back ahead of their shipment are on the shelf. Freeing them would count twice.
+MaybeRefusal check_returned_are_kept(const Order& order);
 // Ends an order that has no open units left. True if it did.
 bool finish_if_empty(Order& order);
 

@@ -26,9 +26,7 @@ Refusal record_refund(Overlay& rows, Order order, const std::string& payment, Re
   refund.cause = cause;
   if (auto refusal = remember(order, {ActionKind::payment, payment, 0, refund.id})) return *refusal;
   rows.put(std::move(order));
-  const Ref<Refund> saved = rows.put(std::move(refund));
-  rows.emit(EventType::order_refund_due, saved);
-  return refund_due(*saved);
+  return refund_due(*rows.put_with_event(std::move(refund), EventType::order_refund_due));
 }
 
 }  // namespace
@@ -76,9 +74,7 @@ Outcome execute(Overlay& rows, const SettleRefund& command) {
   Refund refund = *stored;
   refund.state = RefundState::settled;
   refund.settled_at = rows.now();
-  Ref<Refund> saved = rows.put(std::move(refund));
-  rows.emit(EventType::order_refund_settled, saved);
-  return saved;
+  return rows.put_with_event(std::move(refund), EventType::order_refund_settled);
 }
 
 }  // namespace holdfast

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "domain/compensations.h"
+#include "domain/compensations/attempts.h"
 #include "domain/fingerprint.h"
 #include "domain/orders/line_shares.h"
 #include "domain/rules.h"
@@ -68,39 +68,45 @@ class Orders {
 // Apart from the units of a SKU that was ordered before it became a kit.
 std::string kit_key(const std::string& sku) { return joined_id(sku, "kit"); }
 
-// Splits a line into parts, and sets them aside so that no other return can bring them back too.
-MaybeRefusal claim(SoldGoods& sold, const Line& line, std::vector<ReturnedPart>& parts) {
-  Order& order = sold.order();
-  const auto too_many = [&](const std::string& sku, Quantity room, Quantity wanted) {
-    return exceeds_order(order, sku,
-                         fmt::format("{} paid for and not yet returned, not {}",
-                                     to_string(std::max(room, Quantity())), to_string(wanted)));
-  };
-  const auto claim_part = [&](const std::string& sku, Quantity quantity) -> MaybeRefusal {
-    const Quantity room = sold.paid_and_out(sku) - order.returning[sku];
-    if (quantity > room) return too_many(sku, room, quantity);
-    order.returning[sku] += quantity;
-    parts.push_back({order.id, line.sku, sku, quantity, line.warehouse, line.condition});
-    return std::nullopt;
-  };
+Refusal more_than_is_out(const Order& order, const std::string& sku, Quantity out,
+                         Quantity wanted) {
+  return exceeds_order(order, sku,
+                       fmt::format("{} paid for and not yet returned, not {}",
+                                   to_string(std::max(out, Quantity())), to_string(wanted)));
+}
 
-  const auto& kit_lines = sold.kit_lines(line.sku);
-  if (kit_lines.empty()) return claim_part(line.sku, line.quantity);
-  Quantity& kits_returning = order.returning[kit_key(line.sku)];
-  Quantity kits_out = -kits_returning;
-  for (const OrderLine* kit : kit_lines) kits_out += kit->kept() - kit->returned();
-  if (line.quantity > kits_out) return too_many(line.sku, kits_out, line.quantity);
-  for (const Part& part : kit_lines.front()->parts) {
-    if (auto refusal = claim_part(part.sku, line.quantity * part.per_unit)) return refusal;
+// Sets the units aside, so that no other return can bring them back too.
+MaybeRefusal claim(SoldGoods& sold, const ReturnedPart& part) {
+  Order& order = sold.order();
+  if (part.whole_kits.positive()) {
+    Quantity& returning = order.returning[kit_key(part.line_sku)];
+    Quantity out = -returning;
+    for (const OrderLine* kit : sold.kit_lines(part.line_sku)) out += kit->kept() - kit->returned();
+    if (part.whole_kits > out) return more_than_is_out(order, part.line_sku, out, part.whole_kits);
+    returning += part.whole_kits;
   }
-  kits_returning += parts.back().whole_kits = line.quantity;
+  const Quantity out = sold.paid_and_out(part.sku) - order.returning[part.sku];
+  if (part.quantity > out) return more_than_is_out(order, part.sku, out, part.quantity);
+  order.returning[part.sku] += part.quantity;
   return std::nullopt;
+}
+
+void add_parts(SoldGoods& sold, const Line& line, std::vector<ReturnedPart>& parts) {
+  const auto add = [&](const std::string& sku, Quantity quantity, Quantity whole_kits) {
+    parts.push_back(
+        {line.order, line.sku, sku, quantity, line.warehouse, line.condition, whole_kits});
+  };
+  const auto& kit_lines = sold.kit_lines(line.sku);
+  if (kit_lines.empty()) return add(line.sku, line.quantity, {});
+  for (Quantity whole_kits = line.quantity; const Part& part : kit_lines.front()->parts) {
+    add(part.sku, line.quantity * part.per_unit, std::exchange(whole_kits, {}));
+  }
 }
 
 void release_claim(Order& order, const ReturnedPart& part) {
   const auto release = [&](const std::string& key, Quantity quantity) {
     const Quantity left = order.returning[key] -= quantity;
- if (left.zero()) order.returning.erase(key);
+    if (left.zero()) order.returning.erase(key);
   };
   release(part.sku, part.quantity);
   if (part.whole_kits.positive()) release(kit_key(part.line_sku), part.whole_kits);
@@ -119,77 +125,90 @@ void add_goods(Overlay& rows, Totals& totals, const ReturnedPart& returned,
   }
 }
 
-// Marks shipped units as returned, on the lines that the return named before any others.
-void take_back(Overlay& rows, SoldGoods& sold, const ReturnedPart& returned, Totals& totals) {
+// Marks up to `left` units as returned, on the lines that the return named before any others.
+// Returns the rest.
+Quantity take_back(Overlay& rows, SoldGoods& sold, const ReturnedPart& returned, Quantity left,
+                   bool unshipped_too, Totals& totals) {
   std::vector<SoldGoods::Place> places = sold.places(returned.sku);
   std::ranges::stable_partition(
       places, [&](const SoldGoods::Place& place) { return place.line->sku == returned.line_sku; });
-  Quantity left = returned.quantity;
-  for (const SoldGoods::Place& place : places) {
-    Quantity from_part = std::min(left, place.unreturned(place.line->shipped));
+  for (const auto& place : places) {
+    const Quantity out = place.unreturned(unshipped_too ? place.line->kept() : place.line->shipped);
+    Quantity from_part = std::clamp(out, Quantity(), left);
     place.part->returned += from_part;
     left -= from_part;
     for (Allocation& allocation : place.part->allocations) {
-      const Quantity units = std::min(from_part, allocation.shipped - allocation.returned);
-      if (units.zero()) continue;
+      const Quantity sent = allocation.shipped + (unshipped_too ? allocation.open : Quantity());
+      const Quantity units = std::min(from_part, sent - allocation.returned);
+      if (!units.positive()) continue;
       allocation.returned += units;
       from_part -= units;
       add_goods(rows, totals, returned,
                 returned.warehouse.empty() ? allocation.warehouse : returned.warehouse, units);
     }
   }
-  release_claim(sold.order(), returned);
+  return left;
 }
 
-Obstacle restock_unmatched(Overlay& rows, const ReturnedPart& part, Totals& totals) {
-  const auto* item = rows.find<Item>(part.sku);
-  if (item == nullptr) {
-    return {unknown_sku(part.sku), queue_id(QueueKind::compensations_for_sku, part.sku)};
+Obstacle restock_unmatched(Overlay& rows, const ReturnedPart& part, Waiting waiting,
+                           Totals& totals) {
+  if (rows.find<Item>(part.sku) == nullptr) {
+    if (waiting == Waiting::applies)
+      return {unknown_sku(part.sku), backlog_id(WaitsFor::sku, part.sku)};
+    rows.edit<Item>(part.sku).decimals = part.quantity.decimals();
   }
+  const auto* item = rows.find<Item>(part.sku);
   if (auto refusal = check_decimals(item, {part.sku, part.quantity})) return {refusal};
   if (!item->untracked) add_goods(rows, totals, part, part.warehouse, part.quantity);
   return {};
 }
 
-Obstacle restock_sold(Overlay& rows, SoldGoods& sold, const ReturnedPart& part, Totals& totals) {
+Obstacle restock_sold(Overlay& rows, SoldGoods& sold, const ReturnedPart& part, Waiting waiting,
+                      Totals& totals) {
   if (part.quantity > sold.paid_and_out(part.sku)) {
     return {exceeds_order(sold.order(), part.sku,
                           "had the units cancelled that this return waited for")};
   }
-  if (part.quantity > sold.shipped_and_out(part.sku)) {
+  if (waiting == Waiting::applies && part.quantity > sold.shipped_and_out(part.sku)) {
     return {Refusal{Code::wrong_state,
                     fmt::format("The shipment of {} for the order {} is not reported yet.",
                                 part.sku, part.order)},
-            queue_id(QueueKind::compensations_for_shipment, part.order)};
+            backlog_id(WaitsFor::shipment, part.order)};
   }
-  take_back(rows, sold, part, totals);
+  const Quantity unshipped = take_back(rows, sold, part, part.quantity, false, totals);
+  if (unshipped.positive()) take_back(rows, sold, part, unshipped, true, totals);
+  release_claim(sold.order(), part);
   return {};
 }
 
 }  // namespace
 
-Obstacle try_to_apply(Overlay& rows, Return& received) {
+Obstacle try_to_apply(Overlay& rows, Return& received, Waiting waiting) {
   // A freeze comes first, since it changes the date of the goods.
   for (const ReturnedPart& part : received.parts) {
-    if (!part.warehouse.empty() && is_frozen(rows, part.warehouse)) {
-      return waiting_if_frozen(inventory_locked(part.warehouse));
+    if (waiting == Waiting::applies && !part.warehouse.empty() && is_frozen(rows, part.warehouse)) {
+      return obstacle_to_stock_change(inventory_locked(part.warehouse));
     }
   }
   Orders orders(rows);
   Totals totals;
   Obstacle first_wait;
   for (const ReturnedPart& part : received.parts) {
-    Obstacle obstacle = part.order.empty() ? restock_unmatched(rows, part, totals)
-                                           : restock_sold(rows, orders[part.order], part, totals);
+    Obstacle obstacle = part.order.empty()
+                            ? restock_unmatched(rows, part, waiting, totals)
+                            : restock_sold(rows, orders[part.order], part, waiting, totals);
+    if (!obstacle.refusal) continue;
+    obstacle.sku = part.line_sku;
     if (obstacle.is_final()) return obstacle;
     if (!first_wait.refusal) first_wait = std::move(obstacle);
   }
   if (first_wait.refusal) return first_wait;
 
   consolidate(totals);
-  const Cause cause{MovementKind::return_, received.id, received.occurred};
+  const Cause cause{
+      MovementKind::return_, received.id, received.occurred, {}, waiting == Waiting::overridden};
   if (auto refusal = apply_stock_change(rows, received.restocked, totals, cause)) {
-    return waiting_if_frozen(std::move(refusal));
+    return obstacle_to_stock_change(std::move(*refusal));
   }
   received.restocked = std::move(totals);
   received.restocked_at = rows.now();
@@ -197,10 +216,19 @@ Obstacle try_to_apply(Overlay& rows, Return& received) {
   return {};
 }
 
-void give_up(Overlay& rows, const Return& received) {
+void release_claims(Overlay& rows, const Return& received) {
   for (const ReturnedPart& part : received.parts) {
     if (!part.order.empty()) release_claim(rows.edit<Order>(part.order), part);
   }
+}
+
+MaybeRefusal claim_again(Overlay& rows, const Return& received) {
+  Orders orders(rows);
+  for (const ReturnedPart& part : received.parts) {
+    if (auto refusal = part.order.empty() ? std::nullopt : claim(orders[part.order], part))
+      return refusal;
+  }
+  return std::nullopt;
 }
 
 Outcome execute(Overlay& rows, const ReceiveReturn& command) {
@@ -227,7 +255,11 @@ Outcome execute(Overlay& rows, const ReceiveReturn& command) {
       continue;
     }
     if (rows.find<Order>(line.order) == nullptr) return not_found(table_of<Order>, line.order);
-    if (auto refusal = claim(orders[line.order], line, received.parts)) return *refusal;
+    const size_t first_part = received.parts.size();
+    add_parts(orders[line.order], line, received.parts);
+    for (const ReturnedPart& part : std::span(received.parts).subspan(first_part)) {
+      if (auto refusal = claim(orders[line.order], part)) return *refusal;
+    }
   }
   return apply_or_defer(rows, std::move(received));
 }

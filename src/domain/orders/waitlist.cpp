@@ -139,13 +139,13 @@ void serve_waitlist(Overlay& rows, const Overlay::Savepoint& since) {
   };
   for (const std::string& queue : queues) nominate(queue, 0);
 
-  const std::string_view actor = std::exchange(rows.actor, system_actor);
+  const Caller caller = std::exchange(rows.caller, system_caller);
   while (!candidates.empty()) {
     const auto oldest = candidates.extract(candidates.begin());
     try_to_serve(rows, oldest.mapped().first);
     nominate(*oldest.mapped().second, oldest.key() + 1);
   }
-  rows.actor = actor;
+  rows.caller = caller;
 }
 
 }  // namespace holdfast

@@ -41,10 +41,11 @@ struct Adjustment {
   std::vector<LevelTotal> applied;
   AdjustmentState state{};
   std::string compensation;
+  EventLink last_event = 0;
 };
 BOOST_DESCRIBE_STRUCT(Adjustment, (),
                       (id, number, created_at, fingerprint, reason, occurred, lines, applied, state,
-                       compensation))
+                       compensation, last_event))
 
 BOOST_DEFINE_ENUM_CLASS(ReturnState, restocked, pending, failed, discarded)
 
@@ -54,7 +55,7 @@ struct ReturnedPart {
   Quantity quantity;
   std::string warehouse;
   Condition condition{};
-  Quantity whole_kits{};  // On the last part of a kit's line.
+  Quantity whole_kits{};  // On the first part of a kit's line.
 };
 BOOST_DESCRIBE_STRUCT(ReturnedPart, (),
                       (order, line_sku, sku, quantity, warehouse, condition, whole_kits))
@@ -72,10 +73,12 @@ struct Return {
   std::optional<Time> restocked_at;
   ReturnState state{};
   std::string compensation;
+  EventLink last_event = 0;
+  uint64_t attempts = 0;  // Its compensation's.
 };
 BOOST_DESCRIBE_STRUCT(Return, (),
                       (id, number, created_at, fingerprint, order, occurred, lines, parts,
-                       restocked, restocked_at, state, compensation))
+                       restocked, restocked_at, state, compensation, last_event, attempts))
 
 BOOST_DEFINE_ENUM_CLASS(CountResult, applied, stale, untracked)
 
@@ -121,27 +124,5 @@ struct Freeze {
   FreezeState state{};
 };
 BOOST_DESCRIBE_STRUCT(Freeze, (), (id, number, created_at, fingerprint, warehouse, ends_at, state))
-
-BOOST_DEFINE_ENUM_CLASS(CompensationKind, return_, purchase, adjustment)
-BOOST_DEFINE_ENUM_CLASS(CompensationState, pending, done, failed, discarded)
-
-// A stock change that was accepted but could not apply yet.
-struct Compensation {
-  std::string id;
-  uint64_t number = 0;
-  Time created_at;
-  CompensationKind kind{};
-  std::string reference;
-  std::string actor;
-  CompensationState state{};
-  uint64_t attempts = 0;
-  std::optional<Time> next_attempt_at;
-  std::string last_error;
-  std::string waits_in;
-  std::optional<Time> finished_at;
-};
-BOOST_DESCRIBE_STRUCT(Compensation, (),
-                      (id, number, created_at, kind, reference, actor, state, attempts,
-                       next_attempt_at, last_error, waits_in, finished_at))
 
 }  // namespace holdfast

@@ -2,14 +2,12 @@
 
 // What a batch appends, beside the rows that it changes.
 
-#include <variant>
-
-#include "domain/rows/documents.h"
+#include "domain/rows/oversight.h"
 
 namespace holdfast {
 
 BOOST_DEFINE_ENUM_CLASS(MovementKind, reserve, confirm, cancel, expire, amend, ship, return_,
-                        adjustment, count, transfer)
+                        adjustment, count, transfer, repair)
 
 struct Movement {
   std::string sku, warehouse, reference, actor;
@@ -18,6 +16,14 @@ struct Movement {
   std::string reason;
   std::optional<Time> occurred_at;  // Where it differs from the batch's time.
   Quantity already_counted;         // The change to on_hand that a count had made for it.
+
+  // As it would be with no count.
+  [[nodiscard]] Counters full_change() const {
+    return after - before + Counters{.on_hand = already_counted};
+  }
+  [[nodiscard]] bool moves_goods() const {
+    return after.on_hand != before.on_hand || after.damaged != before.damaged;
+  }
 };
 BOOST_DESCRIBE_STRUCT(Movement, (),
                       (sku, warehouse, reference, actor, before, after, kind, reason, occurred_at,
@@ -31,7 +37,8 @@ BOOST_DEFINE_ENUM_CLASS(EventType, order_reserved, order_confirmed, order_shippe
                         stock_back_in_stock, adjustment_applied, adjustment_pending,
                         adjustment_failed, return_restocked, return_pending, return_failed,
                         count_applied, transfer_applied, freeze_started, freeze_ended, item_changed,
-                        warehouse_changed, sale_changed, holds_extended)
+                        warehouse_changed, sale_changed, holds_extended, adjustment_discarded,
+                        return_discarded, alert_raised, alert_resolved)
 
 struct StockNotice {
   std::string sku;
@@ -44,11 +51,12 @@ BOOST_DESCRIBE_STRUCT(StockNotice, (), (sku, available, warehouse, missing))
 struct Event {
   using Data = std::variant<Ref<Order>, Ref<Refund>, Ref<StockNotice>, Ref<Adjustment>, Ref<Return>,
                             Ref<Count>, Ref<Transfer>, Ref<Freeze>, Ref<Item>, Ref<Warehouse>,
-                            Ref<Sale>, Ref<HoldExtension>>;
+                            Ref<Sale>, Ref<HoldExtension>, Ref<Alert>>;
   EventType type{};
   Data data;
+  EventLink previous = 0;
 };
-BOOST_DESCRIBE_STRUCT(Event, (), (type, data))
+BOOST_DESCRIBE_STRUCT(Event, (), (type, data, previous))
 
 // A movement or an event, with what it got from its batch.
 template <class Entry>
@@ -59,7 +67,7 @@ struct Recorded {
   Entry entry;
 };
 
-BOOST_DEFINE_ENUM_CLASS(TimerKind, order, freeze, queue)
+BOOST_DEFINE_ENUM_CLASS(TimerKind, order, freeze, backlog, retry, archive, delays, alert)
 
 // A reminder to look at something. Whatever it names may have moved on since.
 struct Timer {

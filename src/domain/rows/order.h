@@ -9,6 +9,10 @@ namespace holdfast {
 // What a request meant, to tell a repeat from a reused id. Zero is no request's.
 using Fingerprint = uint64_t;
 
+// An event's number plus one, or zero for none. A row links to its last event and each event to the
+// one before, so a row's events can be traced with no index to keep.
+using EventLink = uint64_t;
+
 BOOST_DEFINE_ENUM_CLASS(OrderState, reserved, confirmed, shipped, cancelled, expired, waiting)
 
 struct Allocation {
@@ -82,6 +86,7 @@ struct Order {
   int64_t hold_seconds = 0;                   // While waiting: the hold that it will get.
   std::string waits_in;          // While waiting: the queue of one thing that it lacks.
   uint64_t first_extension = 0;  // Extensions of all holds before this one found it not holding.
+  EventLink last_event = 0;
 
   [[nodiscard]] bool holds_stock() const {
     return state == OrderState::reserved || state == OrderState::confirmed;
@@ -93,7 +98,7 @@ struct Order {
 BOOST_DESCRIBE_STRUCT(Order, (),
                       (id, number, created_at, fingerprint, customer, version, expires_at, lines,
                        state, paid, actions, region, metadata, returning, hold_seconds, waits_in,
-                       first_extension))
+                       first_extension, last_event))
 
 BOOST_DEFINE_ENUM_CLASS(RefundState, due, settled)
 BOOST_DEFINE_ENUM_CLASS(RefundCause, stock_gone, order_cancelled, second_payment)
@@ -106,8 +111,10 @@ struct Refund {
   RefundCause cause{};
   RefundState state{};
   std::optional<Time> settled_at;
+  EventLink last_event = 0;
 };
 BOOST_DESCRIBE_STRUCT(Refund, (),
-                      (id, number, created_at, order, payment, cause, state, settled_at))
+                      (id, number, created_at, order, payment, cause, state, settled_at,
+                       last_event))
 
 }  // namespace holdfast

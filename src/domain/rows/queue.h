@@ -24,7 +24,7 @@ struct QueuePageSummary {
 };
 BOOST_DESCRIBE_STRUCT(QueuePageSummary, (), (page, last_number, least_wanted))
 
-// Orders or compensations that wait for one thing, oldest first. It exists while any do.
+// Orders that wait for one thing, oldest first. It exists while any do.
 struct Queue {
   std::string id;
   uint64_t size = 0;

@@ -51,6 +51,10 @@ struct Level {
   CountBasis count_basis{};
   uint64_t flow_page = 0;
   Time flow_latest_at;
+
+  [[nodiscard]] std::optional<Time> counted_at() const {
+    return counted ? std::optional(counted->at) : std::nullopt;
+  }
 };
 BOOST_DESCRIBE_STRUCT(Level, (),
                       (warehouse, counters, counted, count_basis, flow_page, flow_latest_at))
@@ -152,6 +156,13 @@ inline std::string joined_id(std::string_view first, std::string_view second) {
   id.reserve(first.size() + 1 + second.size());
   id.append(first).append(1, id_separator).append(second);
   return id;
+}
+
+// The second is empty if `id` is not joined.
+inline std::pair<std::string, std::string> split_id(const std::string& id) {
+  const size_t separator = id.find(id_separator);
+  if (separator == std::string::npos) return {id, {}};
+  return {id.substr(0, separator), id.substr(separator + 1)};
 }
 
 }  // namespace holdfast

@@ -1,4 +1,4 @@
-#include "domain/compensations.h"
+#include "domain/compensations/attempts.h"
 #include "domain/fingerprint.h"
 #include "domain/rules.h"
 #include "domain/stock/levels.h"
@@ -6,21 +6,21 @@
 
 namespace holdfast {
 
-Obstacle try_to_apply(Overlay& rows, Adjustment& adjustment) {
+Obstacle try_to_apply(Overlay& rows, Adjustment& adjustment, Waiting waiting) {
   Totals totals;
   for (const Line& line : adjustment.lines) {
     const auto* item = rows.find<Item>(line.sku);
-    if (item == nullptr && line.quantity.negative()) return {unknown_sku(line.sku)};
-    if (auto refusal = check_decimals(item, line, "delta")) return {refusal};
-    if (item != nullptr && item->is_kit()) return {kit_has_no_stock(line.sku)};
+    if (item == nullptr && line.quantity.negative()) return {unknown_sku(line.sku), {}, line.sku};
+    if (auto refusal = check_decimals(item, line, "delta")) return {refusal, {}, line.sku};
+    if (item != nullptr && item->is_kit()) return {kit_has_no_stock(line.sku), {}, line.sku};
     if (item != nullptr && item->untracked) continue;
     totals.push_back({line.sku, line.warehouse, goods_in(line.quantity, line.condition)});
   }
   consolidate(totals);
-  const Cause cause{MovementKind::adjustment, adjustment.id, adjustment.occurred,
-                    adjustment.reason};
+  const Cause cause{MovementKind::adjustment, adjustment.id, adjustment.occurred, adjustment.reason,
+                    waiting == Waiting::overridden};
   if (auto refusal = apply_stock_change(rows, adjustment.applied, totals, cause)) {
-    return waiting_if_frozen(std::move(refusal));
+    return obstacle_to_stock_change(std::move(*refusal));
   }
   adjustment.applied = std::move(totals);
   return {};

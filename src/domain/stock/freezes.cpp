@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "domain/compensations.h"
+#include "domain/compensations/waking.h"
 #include "domain/fingerprint.h"
 #include "domain/limits.h"
 #include "domain/rules.h"
@@ -42,8 +42,7 @@ Outcome execute(Overlay& rows, const EndFreeze& command) {
   const bool thawed = open.empty();
   Ref<Freeze> saved = rows.put(std::move(freeze));
   rows.emit(EventType::freeze_ended, saved);
-  if (thawed)
-    wake_compensations(rows, queue_id(QueueKind::compensations_for_thaw, saved->warehouse));
+  if (thawed) wake_compensations(rows, backlog_id(WaitsFor::thaw, saved->warehouse));
   return saved;
 }
 

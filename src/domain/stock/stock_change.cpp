@@ -27,7 +27,9 @@ MaybeRefusal apply_to_level(Overlay& rows, const LevelTotal& where, Counters cha
                             const Cause& cause, std::vector<Shortfall>& shortfalls) {
   if (change == Counters{}) return std::nullopt;
   const bool moves_goods = !change.on_hand.zero() || !change.damaged.zero();
-  if (moves_goods && is_frozen(rows, where.warehouse)) return inventory_locked(where.warehouse);
+  if (moves_goods && !cause.overrides_freezes && is_frozen(rows, where.warehouse)) {
+    return inventory_locked(where.warehouse);
+  }
 
   Level& level = edit_level(rows, where.sku, where.warehouse);
   const Quantity already_counted = part_already_counted(level, change, cause.occurred);
@@ -85,6 +87,19 @@ MaybeRefusal apply_stock_change(Overlay& rows, const Totals& applied, const Tota
   return std::nullopt;
 }
 
+std::vector<LevelChange> level_changes_since(Overlay& rows, const Overlay::Savepoint& since) {
+  std::vector<LevelChange> changes;
+  for (const auto [before, after] : rows.changed_since<Item>(since)) {
+    for (const Level& level : after->levels) {
+      const Level* old = before != nullptr ? find_level(*before, level.warehouse) : nullptr;
+      const Counters was = old != nullptr ? old->counters : Counters();
+      if (was != level.counters)
+        changes.push_back({after->id, level.warehouse, was, level.counters});
+    }
+  }
+  return changes;
+}
+
 void move_level(Overlay& rows, const std::string& sku, Level& level, const Counters& change,
                 const Cause& cause, Quantity already_counted) {
   const Counters before = level.counters;
@@ -96,7 +111,7 @@ void move_level(Overlay& rows, const std::string& sku, Level& level, const Count
   rows.record({.sku = sku,
                .warehouse = level.warehouse,
                .reference = std::string(cause.reference),
-               .actor = std::string(rows.actor),
+               .actor = std::string(rows.caller.actor),
                .before = before,
                .after = after,
                .kind = cause.kind,

@@ -22,6 +22,7 @@ struct Cause {
   std::string_view reference;
   Moment occurred;
   std::string_view reason{};
+  bool overrides_freezes = false;
 };
 
 // Refuses goods that are not on hand, or that would enter or leave a frozen warehouse. Whether a
@@ -29,6 +30,9 @@ struct Cause {
 // REQUIRES: both totals are consolidated, and their warehouses are declared.
 MaybeRefusal apply_stock_change(Overlay& rows, const Totals& applied, const Totals& wanted,
                                 const Cause& cause);
+
+// Each level whose counters differ from what they were at the savepoint.
+std::vector<LevelChange> level_changes_since(Overlay& rows, const Overlay::Savepoint& since);
 
 // Changes one level with no checks, and records the movement and any shortage that it reveals.
 void move_level(Overlay& rows, const std::string& sku, Level& level, const Counters& change,

@@ -35,6 +35,8 @@ class Encoder {
   void put(const T& value) {
     if constexpr (Described<T>) {
       put_members(value);
+    } else if constexpr (std::same_as<T, std::monostate>) {
+      return;
     } else if constexpr (std::convertible_to<T, std::string_view>) {
       bytes(value);
     } else if constexpr (std::same_as<T, Quantity>) {
@@ -143,6 +145,8 @@ class Decoder {
         present >>= 1;
       });
       require(present == 0);
+    } else if constexpr (std::same_as<T, std::monostate>) {
+      return;
     } else if constexpr (std::same_as<T, std::string>) {
       value = bytes();
     } else if constexpr (std::same_as<T, Quantity>) {

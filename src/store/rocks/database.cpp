@@ -4,6 +4,7 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
+#include <rocksdb/utilities/checkpoint.h>
 
 #include "base/files.h"
 #include "base/log.h"
@@ -16,6 +17,9 @@ namespace holdfast::rocks {
 namespace {
 
 constexpr size_t mebibyte = 1 << 20;
+constexpr std::string_view format_file_name = "FORMAT";
+
+std::string this_format() { return fmt::format("holdfast {}", Database::format_version); }
 
 rocksdb::DBOptions database_options(bool may_create) {
   rocksdb::DBOptions options;
@@ -80,8 +84,8 @@ rocksdb::ColumnFamilyOptions family_options(Family family,
 
 Database::Database(const std::filesystem::path& directory) {
   // A file of its own, so that a newer format is refused before RocksDB changes anything.
-  const std::filesystem::path format_file = directory / "FORMAT";
-  const std::string format = fmt::format("holdfast {}", format_version);
+  const std::filesystem::path format_file = directory / format_file_name;
+  const std::string format = this_format();
   const std::optional<std::string> stored_format = read_line(format_file);
   if (stored_format && stored_format != format) {
     throw StoreError(fmt::format("the store has the format \"{}\", and this release reads \"{}\"",
@@ -93,8 +97,8 @@ Database::Database(const std::filesystem::path& directory) {
 
   const auto cache = rocksdb::NewLRUCache(192 * mebibyte, /*num_shard_bits=*/2);
   std::vector<rocksdb::ColumnFamilyDescriptor> descriptors;
- descriptors.reserve(enum_names<Family>.size());
- for (const std::string_view name : enum_names<Family>) {
+  descriptors.reserve(enum_names<Family>.size());
+  for (const std::string_view name : enum_names<Family>) {
     descriptors.emplace_back(std::string(name), family_options(*enum_named<Family>(name), cache));
   }
 
@@ -151,6 +155,13 @@ size_t Database::load(std::span<Slot* const> slots, const rocksdb::ReadOptions& 
     bytes += values[index].size();
   }
   return bytes;
+}
+
+void Database::copy_to(const std::filesystem::path& directory) const {
+  rocksdb::Checkpoint* made = nullptr;
+  require_ok(rocksdb::Checkpoint::Create(db_.get(), &made));
+  require_ok(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(directory));
+  write_private_line(directory / format_file_name, this_format());
 }
 
 void Database::write(rocksdb::WriteBatch& batch, Sync sync) const {

@@ -38,6 +38,8 @@ class Database {
   // Loads slots from the `rows` family, and returns the bytes read.
   size_t load(std::span<Slot* const> slots, const rocksdb::ReadOptions& options) const;
 
+  void copy_to(const std::filesystem::path& directory) const;
+
   enum class Sync { now, later };
   void write(rocksdb::WriteBatch& batch, Sync sync) const;
 

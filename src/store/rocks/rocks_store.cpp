@@ -27,7 +27,7 @@ class RocksStore final : public Store {
 
   size_t load(std::span<Slot* const> slots) override { return write_back_.load(slots); }
 
-  void commit(const Overlay& batch) override {
+  Head commit(const Overlay& batch) override {
     Head head = batch.next_head(random_bits());
     std::string redo = encode_redo(batch, head);
     rocksdb::WriteBatch writes(3 * redo.size() + 1024);
@@ -46,7 +46,7 @@ class RocksStore final : public Store {
 
     database_.write(writes, Database::Sync::now);
     write_back_.add(std::move(redo), head);
-    head_ = std::move(head);
+    return head_ = std::move(head);
   }
 
   void abandon() noexcept override { timers_.put_back(); }
@@ -70,6 +70,12 @@ class RocksStore final : public Store {
     return last != nullptr ? EventCursor{last->number + 1, last->batch_token} : EventCursor{};
   }
 
+  void copy_to(const std::filesystem::path& directory) override {
+    // A fold that began after the tables were listed would delete its records from the copied log.
+    const auto no_folds = write_back_.pause_folding();
+    database_.copy_to(directory);
+  }
+
  private:
   Clock clock_;
   Database database_;
@@ -85,6 +91,10 @@ namespace holdfast {
 
 std::unique_ptr<Store> open_rocks_store(RocksOptions options) {
   return std::make_unique<rocks::RocksStore>(std::move(options));
+}
+
+void verify_rocks_store(const std::filesystem::path& directory) {
+  rocks::require_ok(rocks::Database(directory)->VerifyChecksum());
 }
 
 }  // namespace holdfast

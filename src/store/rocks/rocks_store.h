@@ -16,4 +16,7 @@ struct RocksOptions {
 // The embedded store. One process opens a directory at a time.
 std::unique_ptr<Store> open_rocks_store(RocksOptions options);
 
+// Reads all of a store that is not open, and throws StoreError if any of it is damaged.
+void verify_rocks_store(const std::filesystem::path& directory);
+
 }  // namespace holdfast

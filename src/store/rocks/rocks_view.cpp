@@ -101,6 +101,10 @@ class RocksView final : public View {
                    });
   }
 
+  Recorded<Event> event(uint64_t number) override {
+    return PageReader<Event>(database_.iterate(Family::events, options_), "").at(number);
+  }
+
  private:
   template <class Entry, class Visit>
   void for_each_match(TableId table, const Query& query, PageReader<Entry>& pages, uint64_t count,

@@ -34,6 +34,9 @@ class WriteBack {
   };
   // Folds all that has been added, and returns the database as that leaves it.
   Folded catch_up();
+  [[nodiscard]] std::unique_lock<std::mutex> pause_folding() {
+    return std::unique_lock(fold_mutex_);
+  }
 
  private:
   void add_to_open_span(uint64_t sequence, std::string record);

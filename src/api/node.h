@@ -1,0 +1,42 @@
+#pragma once
+
+#include "api/api.h"
+
+namespace holdfast::api {
+
+struct NodeOptions {
+  EngineLimits engine;
+  Policy policy;
+  ApiOptions api;
+};
+
+// A server, but for its sockets and the thread that runs its engine.
+class Node final : private BatchObserver {
+ public:
+  Node(Store& store, NodeOptions options)
+      : events_(store),
+        engine_(store, options.engine, options.policy, *this),
+        checker_(store, engine_,
+                 [this](const CheckReport& report) { metrics_.note_check(report); }),
+        api_({store, engine_, events_, checker_, metrics_}, std::move(options.api)) {}
+
+  Engine& engine() { return engine_; }
+  Checker& checker() { return checker_; }
+  Api& api() { return api_; }
+
+ private:
+  void on_head(const Head& head) override { metrics_.note_head(head); }
+  void on_commit(const Overlay& batch, size_t commands, std::chrono::nanoseconds took) override {
+    metrics_.note_commit(batch, commands, took);
+    if (!batch.events().empty()) events_.note_events(batch.last_event());
+  }
+  void on_failure() override { metrics_.note_failed_batch(); }
+
+  Metrics metrics_;
+  EventFeed events_;
+  Engine engine_;
+  Checker checker_;
+  Api api_;
+};
+
+}  // namespace holdfast::api

@@ -1,0 +1,146 @@
+// A backup is a folder with the store's files in `store`, and their list in `backup.json`. That is
+// written last, so a backup without it is unfinished.
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <fstream>
+
+#include "base/files.h"
+#include "base/json_writer.h"
+#include "cli/commands.h"
+#include "cli/environment.h"
+#include "cli/progress_bar.h"
+#include "cli/remote.h"
+#include "engine/check/check.h"
+#include "store/rocks/rocks_store.h"
+
+namespace holdfast::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Manifest {
+  explicit Manifest(simdjson::dom::element json)
+      : id(text_of(json["id"])), as_of(text_of(json["as_of"])) {
+    for (const simdjson::dom::element file : simdjson::dom::array(json["files"])) {
+      // Only ever a name, wherever the list came from.
+      const fs::path name = fs::path(text_of(file["name"])).filename();
+      total_bytes += bytes_by_file[name] = file["bytes"];
+    }
+  }
+
+  std::string id, as_of;
+  std::map<std::string, uint64_t> bytes_by_file;
+  uint64_t total_bytes = 0;
+};
+
+void download(Remote& remote, const std::string& target, uint64_t bytes, const fs::path& path) {
+  std::ofstream file(path, std::ios::binary);
+  for (uint64_t offset = 0; offset < bytes && file;) {
+    http::Response piece =
+        remote.client.fetch(http::Method::get, fmt::format("{}&offset={}", target, offset));
+    if (piece.status != 200 || piece.body.empty()) {
+      remote.accepted(std::move(piece));
+      throw std::runtime_error("the server sent no more of " + path.string());
+    }
+    file.write(piece.body.data(), std::ssize(piece.body));
+    offset += piece.body.size();
+  }
+  file.close();
+  if (!file) throw std::system_error(errno, std::generic_category(), path.string());
+  sync_to_disk(path);
+}
+
+Manifest read_manifest(const fs::path& backup) {
+  const std::optional<std::string> line = read_line(backup / "backup.json");
+  if (!line)
+    throw std::runtime_error(backup.string() + " has no backup.json, so it is no finished backup");
+  try {
+    simdjson::dom::parser parser;
+    return Manifest(parser.parse(*line));
+  } catch (const simdjson::simdjson_error&) {
+    throw std::runtime_error((backup / "backup.json").string() + " is damaged");
+  }
+}
+
+CheckReport copy_and_check(const fs::path& from, const Manifest& manifest, const fs::path& to) {
+  make_private_directories(to);
+  for (const auto& [name, bytes] : manifest.bytes_by_file) {
+    fs::copy_file(from / name, to / name);
+    if (fs::file_size(to / name) != bytes) {
+      throw std::runtime_error(
+          fmt::format("the backup is damaged: {} should have {} bytes", name, bytes));
+    }
+    sync_to_disk(to / name);
+  }
+  verify_rocks_store(to);
+  return holdfast::check(*open_rocks_store({to})->view());
+}
+
+}  // namespace
+
+int backup(const fs::path& directory, Output output) {
+  if (fs::exists(directory) && (!fs::is_directory(directory) || !fs::is_empty(directory))) {
+    throw UsageError(directory.string() + " must be a new or empty folder");
+  }
+  Remote remote(std::chrono::minutes(10));
+  const auto [text, json] = remote.post("/v1/backup/start", "{}");
+  const Manifest manifest(json);
+  const std::string staged = "/v1/backup/" + http::percent_encoded(manifest.id);
+  umask(0077);
+  make_private_directories(directory / "store");
+  {
+    ProgressBar progress(std::ssize(manifest.bytes_by_file), "files");
+    for (const auto& [name, bytes] : manifest.bytes_by_file) {
+      download(remote, staged + "/file?name=" + http::percent_encoded(name), bytes,
+               directory / "store" / name);
+      progress.advance();
+    }
+  }
+  write_private_line(directory / "backup.json", text);
+  remote.post(staged + "/end", "{}");
+  fmt::print("{}\n", output == Output::json
+                         ? text
+                         : fmt::format("Saved the store as of {} in {}: {} bytes.", manifest.as_of,
+                                       directory.string(), manifest.total_bytes));
+  return 0;
+}
+
+int restore(const fs::path& backup, const fs::path& data, Output output) {
+  if (fs::exists(data / "store")) {
+    throw UsageError(data.string() +
+                     " holds a store already. Move it away, or give another --data");
+  }
+  const Manifest manifest = read_manifest(backup);
+  umask(0077);
+  // Under another name until it has passed, so that no server starts on half a store.
+  const fs::path draft = data / "store.restoring";
+  fs::remove_all(draft);
+  CheckReport report;
+  try {
+    report = copy_and_check(backup / "store", manifest, draft);
+  } catch (const std::exception&) {
+    fs::remove_all(draft);
+    throw;
+  }
+  fs::rename(draft, data / "store");
+  sync_to_disk(data / "store");
+
+  if (output == Output::json) {
+    fmt::print("{}\n", json_object([&](JsonWriter& json) {
+                 json.field("as_of", manifest.as_of);
+                 json.field("orders", report.orders);
+                 json.field("finding_count", report.finding_count);
+               }));
+  } else {
+    fmt::print("Restored {} orders as of {} into {}. The check found {}.\n", report.orders,
+               manifest.as_of, data.string(),
+               report.finding_count == 0
+                   ? "no drift"
+                   : "drift that the backup holds: serve it, and run holdfast check");
+  }
+  return report.finding_count == 0 ? 0 : 1;
+}
+
+}  // namespace holdfast::cli

@@ -1,0 +1,28 @@
+#include "domain/compensations/attempts.h"
+#include "domain/oversight/audit.h"
+#include "domain/rules.h"
+
+namespace holdfast {
+
+Outcome execute(Overlay& rows, const Intervene& command) {
+  std::vector<Ref<Compensation>> results;
+  for (const std::string& id : command.ids) {
+    const auto* compensation = rows.find<Compensation>(id);
+    if (compensation == nullptr) return not_found(table_of<Compensation>, id);
+    Audit audit(rows, command.action, id, command.reason);
+    if (compensation->finished_at) {
+      // It stays as it is, but that someone tried is worth knowing.
+    } else if (command.action == AuditAction::discard) {
+      discard(rows, *compensation);
+    } else {
+      const bool forces = command.action == AuditAction::force;
+      try_again(rows, *compensation, forces ? Trigger::forced : Trigger::retried);
+    }
+    audit.record();
+    results.push_back(rows.share<Compensation>(id));
+  }
+  if (command.in_bulk) return results;
+  return results.front();
+}
+
+}  // namespace holdfast

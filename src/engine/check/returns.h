@@ -1,0 +1,28 @@
+#pragma once
+
+// Returns against their movements.
+
+#include <stop_token>
+
+#include "domain/stock/stock_change.h"
+#include "engine/check/report.h"
+#include "store/store.h"
+
+namespace holdfast {
+
+// What the return says that it restocked, less what its movements did. Empty if they agree.
+Totals unmoved_by(View& view, const Return& received);
+// What follows "the return" in a sentence about one of those.
+std::string describe_unmoved(const LevelTotal& missing);
+
+// Checks each return that was received, or that moved stock, from `since` on. It makes no plan.
+// Throws StoreError if asked to stop.
+CheckReport check_returns(View& view, Time since, const std::stop_token& stop = {});
+
+// Reports a pending return or adjustment that no compensation would ever apply.
+void check_is_awaited(View& view, const Return& received, CheckReport& report);
+void check_is_awaited(View& view, const Adjustment& adjustment, CheckReport& report);
+
+void stop_if_asked(const std::stop_token& stop);
+
+}  // namespace holdfast

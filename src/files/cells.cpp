@@ -1,0 +1,105 @@
+#include "files/cells.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <csv.h>
+
+#include <regex>
+
+#include "domain/limits.h"
+#include "wire/input.h"
+
+namespace holdfast::files {
+namespace {
+
+// With the no-break spaces that spreadsheets group digits by, and the ideographic space.
+constexpr std::array<std::string_view, 5> spaces = {" ", "\t", "\u00a0", "\u202f", "\u3000"};
+constexpr size_t number_bytes_max = 40;
+
+// The apostrophe is here too, so that writing and then reading gives any name back.
+bool needs_apostrophe(std::string_view name) {
+  const size_t start = name.find_first_not_of('\'');
+  return start != std::string_view::npos &&
+         std::string_view("=+-@").find(name[start]) != std::string_view::npos;
+}
+
+// Gives the form that JSON has.
+std::string without_local_marks(std::string number, char delimiter) {
+  static const std::regex spaced(R"(-?\d{1,3}([ ']\d{3})+([.,]\d+)?)");
+  static const std::regex one_mark(R"(-?[1-9]\d{0,2}[.,]\d{3})");
+  static const std::regex comma_groups(R"(-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?)");
+  static const std::regex point_groups(R"(-?[1-9]\d{0,2}(\.\d{3})+(,\d+)?)");
+  for (const std::string_view space : spaces)
+    absl::StrReplaceAll({{{space.data(), space.size()}, " "}}, &number);
+  if (std::regex_match(number, spaced)) {
+    absl::StrReplaceAll({{" ", ""}, {"'", ""}}, &number);
+  } else if (std::regex_match(number, one_mark)) {
+    // Semicolons come from places where a point may group digits.
+    if (number.find(',') != std::string::npos || delimiter == ';') {
+      throw wire::BadInput{{},
+                           "could be thousands or a fraction. Save it with no thousands separator, "
+                           "or with four decimals"};
+    }
+  } else if (std::regex_match(number, comma_groups)) {
+    std::erase(number, ',');
+  } else if (std::regex_match(number, point_groups)) {
+    std::erase(number, '.');
+  }
+  std::ranges::replace(number, ',', '.');
+  return number;
+}
+
+}  // namespace
+
+std::string_view trimmed(std::string_view cell) {
+  for (size_t size = 0; size != cell.size();) {
+    size = cell.size();
+    for (const std::string_view space : spaces) {
+      if (cell.starts_with(space)) cell.remove_prefix(space.size());
+      if (cell.ends_with(space)) cell.remove_suffix(space.size());
+    }
+  }
+  return cell;
+}
+
+std::string plain_header(std::string_view cell) {
+  return absl::StrReplaceAll(absl::AsciiStrToLower({cell.data(), cell.size()}),
+                             {{" ", ""}, {"\u00a0", ""}, {"-", ""}, {"_", ""}});
+}
+
+std::string read_name_cell(std::string_view cell) {
+  static const std::regex rounded(R"(\d([.,]\d+)?E\+\d\d)");
+  if (cell.starts_with('\'') && needs_apostrophe(cell)) cell.remove_prefix(1);
+  wire::check_name(cell);
+  if (cell.find("E+") != std::string_view::npos &&
+      std::regex_match(cell.begin(), cell.end(), rounded)) {
+    throw wire::BadInput{{},
+                         "is a long number that a spreadsheet has rounded. Export it again, with "
+                         "the column as text"};
+  }
+  return std::string(cell);
+}
+
+Quantity read_quantity_cell(std::string cell, char delimiter) {
+  if (cell.empty()) throw wire::BadInput{{}, "is blank, which is not taken for 0. Fill it in"};
+  if (cell.starts_with('+')) cell.erase(0, 1);
+  if (cell.size() <= number_bytes_max &&
+      cell.find_first_not_of("0123456789") != std::string::npos) {
+    cell = without_local_marks(cell, delimiter);
+  }
+  const std::optional<Quantity> quantity = Quantity::parse(cell);
+  if (!quantity || quantity->magnitude() > limits::counter) {
+    throw wire::BadInput{{}, "must be a plain number, with at most 4 decimals"};
+  }
+  return *quantity;
+}
+
+std::string write_name_cell(std::string_view name) {
+  std::string text = std::string(needs_apostrophe(name) ? "'" : "").append(name);
+  if (text.find_first_of("\",;") == std::string::npos) return text;
+  std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), '\0');
+  csv_write(quoted.data(), quoted.size(), text.data(), text.size());
+  return quoted;
+}
+
+}  // namespace holdfast::files
