@@ -122,6 +122,10 @@ class Harness:
         """`calls` and `failed` since `fail_store`, and `commits` since the start."""
         return self._ask("calls")
 
+    def plant(self, fault, id, units=0):
+        """Writes one of the faults of tests/harness/faults.h into the store, for the check."""
+        self._ask("plant", fault=fault, id=id, units=units)
+
     def _ask(self, op, **arguments):
         self._process.stdin.write(json.dumps({"op": op, **arguments}).encode() + b"\n")
         self._process.stdin.flush()
