@@ -1,12 +1,13 @@
 import argparse
 import resource
 
-from bench import flash_sale, large_store, shop
+from bench import flash_sale, large_store, returns, shop
 from bench.figures import Plan
 
 CASES = {case.__name__: case for case in (
     flash_sale.single, flash_sale.batch, flash_sale.sold_out, flash_sale.crowd, flash_sale.limited,
-    shop.baskets, shop.actions, shop.expiry, large_store.large)}
+    shop.baskets, shop.actions, shop.expiry, returns.returns, returns.backlog, returns.upkeep,
+    large_store.large)}
 
 
 def main() -> None:

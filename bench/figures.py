@@ -22,6 +22,10 @@ def show(label: str, text: str) -> None:
     print(f"  {label:<34}{text}", flush=True)
 
 
+def show_speed(label: str, speed: Speed) -> None:
+    show(label, f"{speed.rate:>9,.0f} a second, p99 {speed.p99_ms:.1f} ms")
+
+
 def interleave(plan: Plan, runs: dict[str, Callable[[], Speed]]) -> dict[str, list[Speed]]:
     speeds: dict[str, list[Speed]] = {name: [] for name in runs}
     for number in range(plan.rounds):
@@ -29,8 +33,8 @@ def interleave(plan: Plan, runs: dict[str, Callable[[], Speed]]) -> dict[str, li
         for name in list(runs)[::-1 if number % 2 else 1]:
             speeds[name].append(runs[name]())
     for name, rounds in speeds.items():
-        show(name, f"{median(speed.rate for speed in rounds):>9,.0f} a second, "
-                   f"p99 {median(speed.p99_ms for speed in rounds):.1f} ms")
+        show_speed(name, Speed(median(speed.rate for speed in rounds),
+                               median(speed.p99_ms for speed in rounds)))
     return speeds
 
 

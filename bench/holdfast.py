@@ -3,14 +3,18 @@
 import contextlib
 import json
 import os
+import subprocess
+import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from bench import wrk
-from bench.figures import Speed
+from bench.figures import Speed, show, show_speed
 from bench.process import BUILD, running, scratch_folder, wait_until
 
 PLENTY = 1_000_000_000
@@ -21,12 +25,27 @@ class Holdfast:
     url: str
     pid: int
 
-    def call(self, path: str, body: object = None) -> Any:
+    def fetch(self, path: str, body: object = None) -> bytes:
         data = None if body is None else json.dumps(body).encode()
         request = urllib.request.Request(self.url + path, data,
                                          {"Authorization": f"Bearer {wrk.KEY}"})
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
-            return json.load(reply)
+            return bytes(reply.read())
+
+    def call(self, path: str, body: object = None) -> Any:
+        return json.loads(self.fetch(path, body))
+
+    def metric(self, name: str) -> float:
+        lines = self.fetch("/metrics").decode().splitlines()
+        return next(float(line.split()[1]) for line in lines
+                    if line.startswith(f"holdfast_{name} "))
+
+    def show_command(self, label: str, *words: str | Path, into: Path = Path(os.devnull)) -> None:
+        environment = os.environ | {"HOLDFAST_URL": self.url, "HOLDFAST_KEY": wrk.KEY}
+        started = time.perf_counter()
+        with into.open("w") as output:
+            subprocess.run([BUILD / "holdfast", *words], env=environment, stdout=output, check=True)
+        show(label, f"{time.perf_counter() - started:>9.2f} s")
 
     def stock(self, skus: list[str], units: int = PLENTY) -> None:
         for start in range(0, len(skus), 5_000):
@@ -46,6 +65,25 @@ class Holdfast:
         answered = (replies.replies - replies.refused) * max(load.batch, 1)
         accepted = min(answered, self.events() - events_before)
         return Speed(accepted / replies.seconds, replies.p99_ms)
+
+    def time_beside_orders(self, work: Callable[[], object], seconds_before: int) -> float:
+        """Returns the seconds that the work took, with single orders at full load meanwhile."""
+        def timed() -> float:
+            started = time.perf_counter()
+            work()
+            return time.perf_counter() - started
+
+        before = self.time(wrk.Load(), seconds_before)
+        meanwhile = []
+        with ThreadPoolExecutor() as pool:
+            working = pool.submit(timed)
+            while not working.done():
+                meanwhile.append(self.time(wrk.Load(), 1))
+        rates, p99s_ms = [each.rate for each in meanwhile], [each.p99_ms for each in meanwhile]
+        show_speed("Orders before", before)
+        show_speed("Orders meanwhile, median second", Speed(median(rates), median(p99s_ms)))
+        show_speed("Orders meanwhile, worst second", Speed(min(rates), max(p99s_ms)))
+        return working.result()
 
 
 @contextlib.contextmanager

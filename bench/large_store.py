@@ -4,7 +4,7 @@ import time
 from statistics import median
 
 from bench import holdfast
-from bench.figures import Plan, show
+from bench.figures import Plan, show, show_speed
 from bench.flash_sale import BATCH, SINGLE
 from bench.process import proc_figure, scratch_folder
 
@@ -44,8 +44,7 @@ def large(plan: Plan) -> None:
                 since = now()
                 rates.append(server.time(BATCH, plan.seconds).rate)
             show("Batches, first and last run", f"{rates[0]:>9,.0f} and {rates[-1]:,.0f} a second")
-            speed = server.time(SINGLE, plan.seconds)
-            show("Singles at the end", f"{speed.rate:>9,.0f} a second, p99 {speed.p99_ms:.1f} ms")
+            show_speed("Singles at the end", server.time(SINGLE, plan.seconds))
             peak_kib = proc_figure(server.pid, "status", "VmHWM")
         started = time.perf_counter()
         with holdfast.serving(folder) as server:

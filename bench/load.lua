@@ -31,6 +31,13 @@ local kinds = {
   expiring = function(at)
     return order('{"sku":"EXPIRING","quantity":1}', format('"hold_seconds":%d,', at - os.time()))
   end,
+  give_back = function(skus)
+    return '/v1/returns', '{"id":"' .. random_name() .. random_name() .. '","lines":[' .. random_lines(1, skus) .. ']}'
+  end,
+  compensate = function(skus)
+    return '/api/inventory/compensate', format('{"return_id":"%s%s","items":[{"sku_id":"SKU-%d","qty":1}]}',
+                                               random_name(), random_name(), random(skus))
+  end,
   numbered = function() return '/v1/orders', '{"id":"' .. next_id() .. '","lines":[' .. hot .. ']}' end,
   confirm = function() return '/v1/orders/' .. next_id() .. '/confirm', '{"payment":"card"}' end,
   ship = function() return '/v1/orders/' .. next_id() .. '/ship', '{"id":"parcel"}' end,

@@ -2,7 +2,6 @@
 
 import functools
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 from bench import holdfast, wrk
 from bench.figures import Plan, Speed, interleave, show
@@ -45,24 +44,13 @@ def actions(plan: Plan) -> None:
 
 def expiry(plan: Plan) -> None:
     """A million holds that expire within one second, while orders go on"""
-    with holdfast.fresh() as server, ThreadPoolExecutor() as pool:
+    with holdfast.fresh() as server:
         server.stock(["EXPIRING"], 1_000_000)
-        due_at = int(time.time()) + 30 + plan.seconds
+        due_at = int(time.time()) + 20 + plan.seconds
         while server.reserved("EXPIRING") < 1_000_000:
             wrk.send(server.url, wrk.Load("expiring", 8, 256, due_at), 1)
-        before = server.time(wrk.Load(), plan.seconds)
-        time.sleep(max(0, due_at - time.time()))
-
-        def time_expiry() -> float:
-            wait_until(lambda: server.reserved("EXPIRING") == 0, "the holds to expire")
-            return time.time() - due_at
-
-        expired = pool.submit(time_expiry)
-        meanwhile = []
-        while not expired.done():
-            meanwhile.append(server.time(wrk.Load(), 1))
-        show("All on sale again after", f"{expired.result():>9.1f} s")
-        show("Orders before", f"{before.rate:>9,.0f} a second, p99 {before.p99_ms:.1f} ms")
-        show("Orders meanwhile, worst second",
-             f"{min(speed.rate for speed in meanwhile):>9,.0f} a second, "
-             f"p99 {max(speed.p99_ms for speed in meanwhile):.1f} ms")
+        time.sleep(max(0, due_at - plan.seconds - time.time()))
+        seconds = server.time_beside_orders(
+            lambda: wait_until(lambda: server.reserved("EXPIRING") == 0, "the holds to expire"),
+            plan.seconds)
+        show("All on sale again after", f"{seconds:>9.1f} s")

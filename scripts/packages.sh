@@ -51,3 +51,17 @@ install_missing() {
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get -qq -o DPkg::Lock::Timeout=300 install --yes --no-install-recommends "${names[@]}" >/dev/null
 }
+
+# Unpacked, not installed: on Debian 12 it comes only with the Prometheus service.
+fetch_promtool() {
+  if command -v promtool >/dev/null || [[ -x build/tools/promtool ]]; then return; fi
+  echo "Fetching promtool into build/tools." >&2
+  is_on_offer prometheus || as_root apt-get -qq update >&2
+  local folder
+  folder=$(mktemp --directory)
+  # Run as root, apt downloads as a user of its own.
+  if ((EUID == 0)); then chown _apt "$folder"; fi
+  (cd "$folder" && apt-get -qq download "$(first_on_offer 'promtool|prometheus')" && dpkg-deb --extract ./*.deb .)
+  install -D "$folder/usr/bin/promtool" build/tools/promtool
+  rm -r "$folder"
+}

@@ -1,0 +1,42 @@
+# Holdfast's built-in alerts, for Prometheus. docs/runbook.md says what to do about each.
+groups:
+  - name: holdfast
+    rules:
+      - record: job:holdfast_compensations_failed:ratio1d
+        expr: |
+          sum by (job) (increase(holdfast_compensations_total{state="failed"}[1d]))
+          / sum by (job) (increase(holdfast_compensations_total{state=~"done|failed"}[1d]))
+
+      - record: job:holdfast_compensations_done:ratio1d
+        expr: 1 - job:holdfast_compensations_failed:ratio1d
+
+      - alert: HoldfastCompensationFailed
+        expr: max by (job) (holdfast_compensations_failed) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Failed compensations wait for an operator: {{ $value }}."
+
+      - alert: HoldfastFailureRate
+        expr: job:holdfast_compensations_failed:ratio1d > 0.05
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the last day's compensations failed."
+
+      # The server counts these itself, since a series for each SKU would have no bound.
+      - alert: HoldfastSkuFailures
+        expr: max by (job) (holdfast_alerts_firing{kind="sku_failures"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "SKUs with over 3 failures in an hour: {{ $value }}. GET /v1/alerts names them."
+
+      - alert: HoldfastCompensationsDelayed
+        expr: max by (job) (holdfast_compensations_delayed - min_over_time(holdfast_compensations_delayed[30m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Compensations pending for over 30 minutes rose by {{ $value }}."
+
+      - alert: HoldfastDiscrepancy
+        expr: max by (job) (holdfast_alerts_firing{kind="discrepancy"}) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Discrepancies found by a check: {{ $value }}. Run holdfast check."
