@@ -1,4 +1,4 @@
-"""`holdfast check`, `demo` and `extend-holds`: exit 0, 1 for a refusal or finding, 2 for misuse."""
+"""`holdfast check`, `demo` and `extend-holds`, and the exit codes that all commands share."""
 
 import json
 import socket
@@ -10,20 +10,12 @@ import pytest
 
 from support.client import encode
 from support.clock import from_now, sleep_past
+from support.commands import complaint_of, output_of
 from support.shop import order, setting
 
-COMMANDS = [["check"], ["demo", "--buyers", "5"], ["extend-holds", "--seconds", "60"]]
-
-
-def output_of(result):
-    assert (result.returncode, result.stderr) == (0, "")
-    return result.stdout
-
-
-def complaint_of(result, exit_code):
-    assert (result.returncode, result.stdout) == (exit_code, "")
-    assert result.stderr
-    return result.stderr
+COMMANDS = [["check"], ["demo", "--buyers", "5"], ["extend-holds", "--seconds", "60"],
+            ["check", "--repair", "--yes"], ["report", "stock"], ["trace", "o"],
+            ["compensations", "list"], ["backup", "copy"]]
 
 
 @contextmanager
@@ -133,6 +125,11 @@ def test_a_wrong_key_or_an_absent_server_exits_1(module_server, command):
     "", "frobnicate", "check --colour", "check extra", "demo --units 0", "demo --buyers many",
     "extend-holds", "extend-holds --until soon", "extend-holds --seconds 0",
     "extend-holds --seconds 5 --until 2030-01-01T00:00:00Z",
+    "report", "report sales", "report stock --since yesterday", "report stock --until 2030-02-30",
+    "report returns --since 2030-01-02 --until 2030-01-01", "reconcile", "reconcile missing.csv",
+    "trace", "backup", "restore --data restored", "compensations", "compensations undo",
+    "compensations retry 1", "compensations discard --reason all",
+    "compensations force 1 --state failed --reason both",
 ])
 def test_bad_usage_exits_2(module_server, arguments):
     complaint_of(module_server.command(*arguments.split()), 2)

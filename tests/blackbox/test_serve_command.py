@@ -62,7 +62,9 @@ def test_a_weak_or_unusable_key_is_bad_usage(deployment, key):
 
 @pytest.mark.parametrize("option, value", [
     ("listen", "127.0.0.1"), ("listen", "127.0.0.1:65536"), ("threads", 0), ("max_queue", "many"),
-    ("idle_timeout", -1), ("colour", "red"), ("config", "missing.toml")])
+    ("idle_timeout", -1), ("colour", "red"), ("config", "missing.toml"), ("first_retry", 0),
+    ("retries", 21), ("compensations_at_once", 0), ("archive_days", -1), ("check_every", 0),
+    ("compensate_max_qty", 0), ("compensate_warehouse", " east")])
 def test_a_bad_option_is_bad_usage_and_is_named(deployment, option, value):
     complaint = deployment.add(**{option: value}).fail_to_start(exit_code=2)
 

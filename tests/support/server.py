@@ -32,8 +32,8 @@ def isolated_environment(home, **variables):
 class Server:
     """One `holdfast serve`, which can be started again on the same data.
 
-    `options` and `admin_key` may be changed between starts. With no `admin_key` the server makes
-    its own. `shop` follows the server from port to port.
+    `options`, `admin_key` and the environment's `variables` may be changed between starts. With no
+    `admin_key` the server makes its own. `shop` follows the server from port to port.
     """
 
     def __init__(self, folder, options, admin_key, log_file):
@@ -41,6 +41,7 @@ class Server:
         self.data = folder / "data"
         self.options = options
         self.admin_key = admin_key
+        self.variables = {}
         self.log_file = log_file
         self.process = None
         self.url = self.key = None
@@ -63,7 +64,8 @@ class Server:
         for name, value in flags.items():
             if value is not None:
                 command += ["--" + name.replace("_", "-"), str(value)]
-        environment = isolated_environment(self.folder, HOLDFAST_ADMIN_KEY=self.admin_key)
+        environment = isolated_environment(self.folder, HOLDFAST_ADMIN_KEY=self.admin_key,
+                                           **self.variables)
         with self.log_file.open("wb") as log:
             self.process = subprocess.Popen(command, env=environment, cwd=self.folder,
                                             stdin=subprocess.DEVNULL, stderr=log)
@@ -110,13 +112,13 @@ class Server:
     def client(self, key):
         return closing(Shop(self.url, key))
 
-    def command(self, *arguments, **variables):
+    def command(self, *arguments, stdin=subprocess.DEVNULL, seconds=PATIENCE_SECONDS, **variables):
         """Runs a client command, always with a URL so that it finds no other server."""
         variables = {"HOLDFAST_URL": self.url, "HOLDFAST_KEY": self.key, **variables}
         assert variables["HOLDFAST_URL"]
         return subprocess.run([holdfast_binary(), *arguments], capture_output=True, text=True,
                               env=isolated_environment(self.folder, **variables),
-                              cwd=self.folder, timeout=PATIENCE_SECONDS)
+                              cwd=self.folder, stdin=stdin, timeout=seconds)
 
     def log_text(self):
         return self.log_file.read_text(errors="replace")
