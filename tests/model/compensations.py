@@ -23,13 +23,15 @@ def attempt(shop, key):
     """True if it applied. If not, it has moved nothing."""
     def apply_to(target):
         document = target.deferrables[key]
-        if document.frozen_by:
+        if document.set_aside:
             document.occurred = target.moment(None)
         return APPLY[document.kind](target, document, document.occurred)
 
     trial = shop.copy()
     if not apply_to(trial):
-        shop.deferrables[key] = trial.deferrables[key]
+        document = shop.deferrables[key] = trial.deferrables[key]
+        document.set_aside = bool(document.frozen_by) and (
+            document.set_aside or not document.waited)
         shop.moment_count = trial.moment_count
         return False
     apply_to(shop)
@@ -50,13 +52,20 @@ def submit(kind, shop, body):
     return 202, views.deferrable(shop, key)
 
 
+def turn_of(document):
+    """A thaw's own work comes before any that it wakes in turn, by bringing in a SKU."""
+    out = document.takes_goods_out
+    return not document.frozen_by, -document.priority, out, "" if out else document.sku
+
+
 def wake(shop):
-    for key, document in list(shop.deferrables.items()):
-        if document.state != "pending" or shop.is_frozen(document.frozen_by):
-            continue
+    due = [key for key, document in shop.deferrables.items()
+           if document.state == "pending" and not shop.is_frozen(document.frozen_by)]
+    applied = False
+    for key in sorted(due, key=lambda key: turn_of(shop.deferrables[key])):
         try:
-            if attempt(shop, key):
-                # It may have brought in a SKU that an older one waits for.
-                return wake(shop)
+            applied |= attempt(shop, key)
         except Refused:
             set_state(shop, key, "failed")
+    if applied:
+        wake(shop)

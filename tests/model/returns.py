@@ -64,7 +64,7 @@ def take_back(order, asked):
 
 def apply_return(shop, received, moment):
     """False if it must wait."""
-    arrivals, must_wait = [], False
+    arrivals, awaited = [], []
     with Objections() as objections:
         objections.add("exceeds_order", not is_paid_for(shop, received))
         for asked in received.body["lines"]:
@@ -74,20 +74,21 @@ def apply_return(shop, received, moment):
                            sku in shop.items and shop.items[sku].too_fine(quantity))
             if order_id := order_id_of(received.body, asked):
                 origins, shipped = take_back(found(shop.orders, order_id), asked)
-                must_wait |= not shipped
+                awaited += [] if shipped else [sku]
                 arrivals += [(component, named or origin, share, asked)
                              for component, origin, share in origins]
                 continue
             asked["warehouse"] = levels.warehouse_for(shop, named)
             if sku not in shop.items:
-                must_wait = True
+                awaited.append(sku)
                 continue
             arrivals += [(part.sku, asked["warehouse"], quantity * part.per_unit, asked)
                          for part in shop.parts_of(sku) if part.tracked]
     destinations = [asked.get("warehouse") for asked in received.body["lines"]]
-    if not must_wait:
+    if not awaited:
         destinations += [warehouse for _, warehouse, _, _ in arrivals]
     received.frozen_by = shop.first_frozen(destinations)
+    received.sku_in_the_way = awaited[0] if awaited and not received.frozen_by else None
     for sku, warehouse, quantity, asked in arrivals:
         levels.receive(shop.level(sku, warehouse), quantity, asked.get("condition"), moment)
-    return not (must_wait or received.frozen_by)
+    return not (awaited or received.frozen_by)

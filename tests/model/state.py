@@ -149,7 +149,23 @@ class Deferrable:
     occurred: Moment
     state: str = "pending"
     waited: bool = False
-    frozen_by: str = None  # The warehouse whose thaw it waits for, and will be dated at.
+    frozen_by: str = None  # The warehouse whose thaw it waits for.
+    set_aside: bool = False  # It came during the freeze that it waits on, so is dated at the thaw.
+    sku_in_the_way: str = None
+
+    @property
+    def takes_goods_out(self):
+        return any(line.get("delta", 0) < 0 for line in self.body["lines"])
+
+    @property
+    def priority(self):
+        if self.kind == "return":
+            return 90
+        return 100 if self.body["reason"] == "purchase" and not self.takes_goods_out else 80
+
+    @property
+    def sku(self):
+        return self.sku_in_the_way or self.body["lines"][0]["sku"]
 
 
 @dataclass

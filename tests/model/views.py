@@ -76,4 +76,5 @@ def deferrable(shop, key):
 def compensation(document):
     kind = "purchase" if document.body.get("reason") == "purchase" else document.kind
     state = document.state if document.state in ("pending", "failed") else "done"
-    return {"kind": kind, "reference": document.body["id"], "state": state}
+    return {"kind": kind, "reference": document.body["id"], "state": state,
+            "priority": document.priority}

@@ -2,6 +2,7 @@
 story gives no id, a new one is made up."""
 
 import itertools
+from datetime import datetime, timedelta
 
 from model.server import DRY_RUN
 from support.harness import Request, at
@@ -118,6 +119,39 @@ def give_back(order_id, lines, **fields):
 def settle_oldest_refund(harness):
     refund = harness.list_all("/v1/refunds")[0]
     return harness.request(f"/v1/refunds/{refund['id']}/settle", {})
+
+
+def compensation_of(harness, reference):
+    """The latest for that return or adjustment."""
+    return harness.list_all(f"/v1/compensations?reference={reference}")[-1]
+
+
+def operate(verb, reference, query=""):
+    """Retries, forces or discards the compensation of that return or adjustment."""
+    return lambda harness: harness.request(
+        f"/v1/compensations/{compensation_of(harness, reference)['id']}/{verb}{query}",
+        {"reason": "looked into"})
+
+
+def operate_in_bulk(verb, *references, other_ids=()):
+    return lambda harness: harness.request(f"/v1/compensations/{verb}", {
+        "ids": [*(compensation_of(harness, each)["id"] for each in references), *other_ids],
+        "reason": "looked into"})
+
+
+def next_retry(reference, times=1, early_seconds=0):
+    """Moves the clock to when the compensation says that it is next due."""
+    def move(harness):
+        for _ in range(times):
+            due = datetime.fromisoformat(compensation_of(harness, reference)["next_attempt_at"])
+            harness.set_clock(due - timedelta(seconds=early_seconds))
+            harness.run_timers()
+
+    return move
+
+
+def plant(fault, name, units=0):
+    return lambda harness: harness.plant(fault, name, units)
 
 
 def clock(seconds, run_timers=True):

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from rules.actions import compensation_of
+
 
 def reply(**fields):
     return lambda scene: (fields, scene.response.body)
@@ -35,6 +37,16 @@ def available(**by_sku):
 
 def states(**by_order):
     return by_name(by_order, lambda harness, order: harness.get(f"/v1/orders/{order}")["state"])
+
+
+def compensation(reference, **fields):
+    return lambda scene: ({reference: fields},
+                          {reference: compensation_of(scene.harness, reference)})
+
+
+def alerts(kind, *states):
+    """The state of every alert of that kind that there has been."""
+    return listed(f"alerts?kind={kind}", *({"state": state} for state in states))
 
 
 def in_warehouses(sku, figure, **by_warehouse):

@@ -5,7 +5,12 @@ from support.harness import Harness
 
 
 @pytest.fixture
-def story(tmp_path):
-    """Plays rows on an empty shop."""
+def harness(tmp_path):
     with Harness(tmp_path) as harness:
-        yield lambda *rows: play(harness, rows)
+        yield harness
+
+
+@pytest.fixture
+def story(harness):
+    """Plays rows on a shop that starts empty."""
+    return lambda *rows: play(harness, rows)

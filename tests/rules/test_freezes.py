@@ -1,6 +1,7 @@
 from rules.actions import (adjust, clock, count, freeze, give_back, line, paid_order, post, restart,
                            ship, transfer, warehouse)
 from rules.checks import listed, raised, stock
+from support.harness import at
 
 GOODS = ("10 on hand", adjust({"A": 10}), 201)
 
@@ -25,22 +26,37 @@ def test_a_freeze_stops_goods_moving_in_its_warehouse_but_not_orders_or_counts(s
     )
 
 
-def test_what_waited_applies_oldest_first_when_the_last_freeze_ends(story):
+def test_what_waited_applies_with_goods_out_last_when_the_last_freeze_ends(story):
     story(
         GOODS,
         ("one freeze", freeze("f", 60), 201),
         ("another", freeze("g", 600), 201),
-        ("a loss of more than there is", adjust({"A": -11}, id="x"), 202),
+        ("a loss that needs what follows", adjust({"A": -11}, id="x"), 202),
         ("a purchase", adjust({"A": 5}, id="y"), 202),
         ("a return", give_back(None, {"A": 1}, id="r"), 202),
-        ("a loss that needs both", adjust({"A": -16}, id="z"), 202, stock("A", on_hand=10)),
+        ("a loss too many", adjust({"A": -6}, id="z"), 202, stock("A", on_hand=10)),
         ("they survive a restart", restart, None),
         ("the first ends", clock(60), None, raised("adjustment")),
-        ("the other ends early", post("freezes/g/end"), 200, stock("A", on_hand=0),
-         raised("adjustment", "failed x", "applied y", "applied z"),
+        ("the other ends early", post("freezes/g/end"), 200, stock("A", on_hand=5),
+         raised("adjustment", "applied y", "applied x", "failed z"),
          listed("compensations",
-                {"kind": "adjustment", "state": "failed"}, {"kind": "purchase", "state": "done"},
-                {"kind": "return", "state": "done"}, {"kind": "adjustment", "state": "done"})),
+                {"kind": "adjustment", "state": "done"}, {"kind": "purchase", "state": "done"},
+                {"kind": "return", "state": "done"}, {"kind": "adjustment", "state": "failed"})),
         ("ending it again", post("freezes/g/end"), 200, raised("freeze")),
-        ("its own deadline", clock(600), None, raised("freeze"), stock("A", on_hand=0)),
+        ("its own deadline", clock(600), None, raised("freeze"), stock("A", on_hand=5)),
+    )
+
+
+def test_only_what_came_during_a_freeze_is_dated_at_the_thaw(story):
+    story(
+        GOODS,
+        ("before it, and waits for a SKU", give_back(None, {"A": 1, "C": 1}, id="early"), 202),
+        ("later", clock(10), None),
+        ("main freezes", freeze("f", 20), 201),
+        ("set aside, whatever its date", give_back(None, {"A": 2}, id="during", occurred_at=at(5)),
+         202),
+        ("the stock-take sees the early one", count({"A": 11, "C": 1}), 201),
+        ("the thaw", clock(30), None, stock("A", on_hand=13), stock("C", on_hand=1),
+         listed("movements?reference=during", {"occurred_at": at(30)}),
+         listed("movements?reference=early&sku=A", {"occurred_at": at(0), "already_counted": 1})),
     )

@@ -222,12 +222,7 @@ class Workload:
             "lines": [{"sku": sku, "quantity": self.quantity(sku)} for sku in self.skus()]})
 
     def freeze(self):
-        warehouse = self.warehouse()
-        # A retry that meets a freeze re-dates its return, and the model cannot know when they come.
-        if any(line.get("warehouse") == warehouse for each in self.shop.deferrables.values()
-               if each.kind == "return" and each.state == "pending" for line in each.body["lines"]):
-            return None
-        return Request("/v1/freezes", {"id": self.new_id(), "warehouse": warehouse,
+        return Request("/v1/freezes", {"id": self.new_id(), "warehouse": self.warehouse(),
                                        "seconds": self.pick(range(1, 15))})
 
     def end_freeze(self):
