@@ -10,6 +10,10 @@ from support.harness import Request, at
 _ids = (f"id{number}" for number in itertools.count())
 
 
+def new_id():
+    return next(_ids)
+
+
 def line(sku, quantity, **fields):
     return {"sku": sku, "quantity": quantity, **fields}
 
@@ -22,7 +26,7 @@ def as_lines(lines, **fields):
 
 def write(path, lines=None, **fields):
     return Request(f"/v1/{path}",
-                   {"id": next(_ids), "lines": lines and as_lines(lines), **fields})
+                   {"id": new_id(), "lines": lines and as_lines(lines), **fields})
 
 
 def post(path, **fields):

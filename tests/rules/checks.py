@@ -3,6 +3,7 @@
 from collections import Counter
 
 from rules.actions import compensation_of
+from support.harness import at, to_wire
 
 
 def reply(**fields):
@@ -47,6 +48,20 @@ def compensation(reference, **fields):
 def alerts(kind, *states):
     """The state of every alert of that kind that there has been."""
     return listed(f"alerts?kind={kind}", *({"state": state} for state in states))
+
+
+def report(name, columns, rows, period):
+    query = "&".join(f"{bound}={to_wire(at(seconds))}" for bound, seconds in period.items())
+    return listed(f"reports/{name}?{query}".rstrip("?"),
+                  *(dict(zip(columns.split(), row, strict=True)) for row in rows))
+
+
+def returns_report(*rows, **period):
+    return report("returns", "return_id sku_id expected_qty actual_qty time_diff", rows, period)
+
+
+def stock_report(*rows, **period):
+    return report("stock", "sku warehouse opening in out closing", rows, period)
 
 
 def in_warehouses(sku, figure, **by_warehouse):

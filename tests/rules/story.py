@@ -12,7 +12,7 @@ class Scene(NamedTuple):
     events: list  # Of this row.
 
 
-def play(harness, rows):
+def play_rows(harness, rows):
     for words, action, outcome, *checks in rows:
         response = harness.request(*action) if isinstance(action, Request) else action(harness)
         got = response and (response.body.get("code") if isinstance(outcome, str)
@@ -21,4 +21,8 @@ def play(harness, rows):
         scene = Scene(harness, response, harness.new_events())
         found = [difference for check in checks for difference in differences(*check(scene))]
         assert not found, f"{words}: {'; '.join(found)}"
+
+
+def play(harness, rows):
+    play_rows(harness, rows)
     assert harness.get("/v1/check")["findings"] == []
