@@ -1,6 +1,5 @@
 """`holdfast check`, its repair and the scheduled check, on a store that was made wrong."""
 
-import os
 import pty
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -99,6 +98,16 @@ def test_a_count_makes_a_plan_stale_and_is_not_corrected_again(server, shop):
     assert shop.counters("MUG") == (8, 1, 0)
 
 
+def test_an_adjustment_that_moved_too_little_is_made_up(server, shop):
+    shop.given(adjustment("more", {"MUG": 1}))
+    plant(server, "ghost_adjustment", "more", 2)
+
+    assert "MUG" in output_of(server.command("check"), 1)
+    output_of(server.command("check", "--repair", "--yes"))
+    assert shop.counters("MUG") == (11, 1, 0)
+    assert len(shop.list("/v1/movements", kind="repair")) == 1
+
+
 def scheduled_checks(shop):
     metrics = shop.get("/metrics").content.decode()
     return float(re.search(r"^holdfast_checks_total (\S+)", metrics, re.MULTILINE)[1])
@@ -166,6 +175,6 @@ def test_one_fault_among_a_million_orders_is_found_while_sales_go_on(server):
     sold_before_the_check = report["orders"] - 1_000_000
     assert 0 <= sold_before_the_check < sold - 10
     # A sanitizer's own memory is several times the server's.
-    if not os.fspath(holdfast_binary().parent).endswith("sanitize"):
+    if not holdfast_binary().parent.name.endswith("sanitize"):
         assert peak_bytes(server.process) < 2**30
     server.stop()
