@@ -1,17 +1,18 @@
 """`holdfast backup` and `restore`, and the routes that a backup is fetched by."""
 
-import itertools
 import json
 import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from threading import Event
 
 import pytest
 
 from support.clock import sleep_past, wait_until
 from support.commands import complaint_of, json_lines_of, output_of
-from support.shop import freeze, goods_back, ids, order
+from support.server import Deployment
+from support.shop import freeze, goods_back, ids, new_id, order
 
 # Enough for the store to have folded its log into tables, several times.
 MANY_ORDERS = 110_000
@@ -29,6 +30,40 @@ def serve_restored(deployment, server, backup):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@contextmanager
+def selling(shop):
+    """Keeps placing orders, and gives the growing list of those that were acknowledged."""
+    acknowledged, stop = [], Event()
+
+    def keep_selling():
+        while not stop.is_set():
+            names = [new_id() for _ in range(20)]
+            shop.given_many(order(name, {"MUG": 1}, customer="live") for name in names)
+            acknowledged.extend(names)
+
+    with ThreadPoolExecutor() as pool:
+        sellers = [pool.submit(keep_selling) for _ in range(2)]
+        try:
+            wait_until(lambda: len(acknowledged) > 500, "sales to start")
+            yield acknowledged
+        finally:
+            stop.set()
+        for seller in sellers:
+            seller.result()
+
+
+@pytest.fixture(scope="module")
+def busy_backup(tmp_path_factory):
+    """One made during sales, which has logs as well as tables."""
+    with Deployment(tmp_path_factory.mktemp("busy"), {}) as deployment:
+        server = deployment.start()
+        server.shop.receive({"MUG": 10**8})
+        with selling(server.shop):
+            output_of(server.command("backup", "busy"))
+    shutil.rmtree(server.data)
+    return server.folder / "busy"
 
 
 @pytest.fixture(scope="module")
@@ -56,25 +91,10 @@ def test_a_restored_store_is_the_same_and_goes_on_where_it_was(deployment, serve
 def test_a_backup_under_load_has_every_write_acknowledged_before_it(deployment, server, shop):
     shop.receive({"MUG": 10**8})
     shop.given_many(order(f"o{number}", {"MUG": 1}, confirm=True) for number in range(MANY_ORDERS))
-    acknowledged, stop = [], Event()
-
-    def keep_selling(seller):
-        for round in itertools.takewhile(lambda _: not stop.is_set(), itertools.count()):
-            names = [f"{seller}-{round}-{number}" for number in range(20)]
-            shop.given_many(order(name, {"MUG": 1}, customer="live") for name in names)
-            acknowledged.extend(names)
-
-    with ThreadPoolExecutor() as pool:
-        sellers = [pool.submit(keep_selling, seller) for seller in "ab"]
-        try:
-            wait_until(lambda: len(acknowledged) > 500, "sales to start")
-            before = set(acknowledged)
-            output_of(server.command("backup", "copy"))
-            assert len(acknowledged) > len(before)
-        finally:
-            stop.set()
-        for seller in sellers:
-            seller.result()
+    with selling(shop) as acknowledged:
+        before = set(acknowledged)
+        output_of(server.command("backup", "copy"))
+        assert len(acknowledged) > len(before)
 
     restored = serve_restored(deployment, server, "copy")
     live = set(ids(restored.shop.list("/v1/orders", customer="live")))
@@ -145,25 +165,30 @@ def zero_the_end(path):
     path.write_bytes(content[:len(content) // 2].ljust(len(content), b"\0"))
 
 
+def zero_it_all(path):
+    path.write_bytes(bytes(path.stat().st_size))
+
+
 def remove(path):
     path.unlink()
 
 
-@pytest.mark.parametrize("damage", [flip_a_bit, cut_short, zero_the_end, remove])
-def test_damage_to_any_file_is_refused_and_leaves_nothing(module_server, good_backup, tmp_path,
+@pytest.mark.parametrize("damage", [flip_a_bit, cut_short, zero_the_end, zero_it_all, remove])
+def test_damage_to_any_file_is_refused_and_leaves_nothing(module_server, busy_backup, tmp_path,
                                                           damage):
     # RocksDB writes OPTIONS for people, and never reads it.
-    names = [path.relative_to(good_backup) for path, content in contents(good_backup).items()
+    names = [path.relative_to(busy_backup) for path, content in contents(busy_backup).items()
              if content and not path.name.startswith("OPTIONS")]
     assert len(names) > 3
     accepted = []
     for number, name in enumerate(names):
         backup, data = tmp_path / f"backup{number}", tmp_path / f"data{number}"
-        shutil.copytree(good_backup, backup)
+        shutil.copytree(busy_backup, backup)
         damage(backup / name)
         result = restore(module_server, backup, data)
         if result.returncode != 1 or not result.stderr or list(data.glob("*")):
             accepted.append((str(name), result.stdout, result.stderr))
+        shutil.rmtree(backup)
 
     assert accepted == []
 
