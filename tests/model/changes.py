@@ -23,10 +23,18 @@ def check_decimals(shop, objections, asked):
     objections.add("invalid_request", item is not None and item.too_fine(asked["quantity"]))
 
 
+def keeps_what_came_back(order):
+    """Not so if it has given up units that were forced back ahead of their shipment."""
+    return all(part.returned <= line.kept * part.per_unit
+               for line in order.lines for part in line.parts)
+
+
 def cancel_units(shop, order, shares):
     for line, quantity in shares:
         allocation.release(shop, order, line, quantity)
         line.cancelled += quantity
+    if not keeps_what_came_back(order):
+        raise Refused("exceeds_order")
     conclude(shop, order, "lines_cancelled", unless_it_ends="cancelled")
 
 
@@ -84,6 +92,7 @@ def amend(shop, body, order_id):
             for line, quantity in allocation.spread(objections, -more, reversed(lines)):
                 allocation.release(shop, order, line, quantity)
                 line.quantity -= quantity
+        objections.add("exceeds_order", not keeps_what_came_back(order))
         growth.sort(key=lambda pair: order.lines.index(pair[0]))
         allocation.take(shop, order, growth)
     for line, quantity in growth:

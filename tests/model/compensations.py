@@ -19,13 +19,13 @@ def set_state(shop, key, state):
     shop.emit(f"{key[0]}.{state}", key[1])
 
 
-def attempt(shop, key):
+def attempt(shop, key, forced=False):
     """True if it applied. If not, it has moved nothing."""
     def apply_to(target):
         document = target.deferrables[key]
         if document.set_aside:
             document.occurred = target.moment(None)
-        return APPLY[document.kind](target, document, document.occurred)
+        return APPLY[document.kind](target, document, document.occurred, forced)
 
     trial = shop.copy()
     if not apply_to(trial):
@@ -35,9 +35,26 @@ def attempt(shop, key):
         shop.moment_count = trial.moment_count
         return False
     apply_to(shop)
+    shop.deferrables[key].forced = forced
     emit_shortages(shop)
     set_state(shop, key, DONE[key[0]])
     return True
+
+
+def attempt_or_fail(shop, key, forced=False):
+    """For one that is pending or failed."""
+    document = shop.deferrables[key]
+    try:
+        if attempt(shop, key, forced):
+            return True
+        state = "pending"
+    except Refused:
+        if document.set_aside:
+            document.occurred, document.set_aside = shop.moment(None), False
+        state = "failed"
+    if state != document.state:
+        set_state(shop, key, state)
+    return False
 
 
 def submit(kind, shop, body):
@@ -48,6 +65,7 @@ def submit(kind, shop, body):
     if attempt(shop, key):
         return 201, views.deferrable(shop, key)
     shop.deferrables[key].waited = True
+    shop.compensations[str(len(shop.compensations) + 1)] = key
     set_state(shop, key, "pending")
     return 202, views.deferrable(shop, key)
 
@@ -63,9 +81,6 @@ def wake(shop):
            if document.state == "pending" and not shop.is_frozen(document.frozen_by)]
     applied = False
     for key in sorted(due, key=lambda key: turn_of(shop.deferrables[key])):
-        try:
-            applied |= attempt(shop, key)
-        except Refused:
-            set_state(shop, key, "failed")
+        applied |= attempt_or_fail(shop, key)
     if applied:
         wake(shop)

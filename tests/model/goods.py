@@ -24,7 +24,7 @@ def stocked_lines(shop, objections, lines, amount, creates_sku):
     return stocked
 
 
-def apply_adjustment(shop, adjustment, moment):
+def apply_adjustment(shop, adjustment, moment, forced):
     """False if it must wait."""
     with Objections() as objections:
         stocked = stocked_lines(shop, objections, adjustment.body["lines"], "delta",
@@ -35,7 +35,7 @@ def apply_adjustment(shop, adjustment, moment):
         for line in stocked:
             deltas[line["sku"], line["warehouse"], line.get("condition")] += line["delta"]
         adjustment.frozen_by = shop.first_frozen(warehouse for _, warehouse, _ in deltas)
-        if adjustment.frozen_by:
+        if adjustment.frozen_by and not forced:
             return False
         for (sku, warehouse, condition), delta in deltas.items():
             level = shop.level(sku, warehouse)

@@ -4,10 +4,15 @@ from collections import Counter
 
 from model import levels
 from model.refusals import Objections, found
+from model.state import Item
 
 
 def order_id_of(body, asked):
     return asked.get("order", body.get("order"))
+
+
+def decimals_in(quantity):
+    return next(places for places in range(5) if not Item(decimals=places).too_fine(quantity))
 
 
 def components(order, asked):
@@ -33,37 +38,62 @@ def returnable(order, sku):
     return kits + units if order.paid else 0
 
 
+def fits(shop, received, others, with_whole_kits):
+    claimed = claims(shop, [received, *others], with_whole_kits)
+    return all(claimed[order_id, sku] <= returnable(shop.orders[order_id], sku)
+               for order_id, sku in claims(shop, [received], with_whole_kits))
+
+
+def fits_beside_pending(shop, received):
+    return fits(shop, received, with_whole_kits=True, others=[
+        each for each in shop.deferrables.values()
+        if each.kind == "return" and each.state == "pending" and each is not received])
+
+
 def is_paid_for(shop, received):
     """A new return must fit beside those pending. One that waits need only fit by itself."""
-    is_new = not received.waited
-    pending = [each for each in shop.deferrables.values()
-               if each.kind == "return" and each.state == "pending"]
-    claimed = claims(shop, pending if is_new else [received], is_new)
-    return all(claimed[order_id, sku] <= returnable(shop.orders[order_id], sku)
-               for order_id, sku in claims(shop, [received], is_new))
+    if received.waited:
+        return fits(shop, received, others=[], with_whole_kits=False)
+    return fits_beside_pending(shop, received)
 
 
-def take_back(order, asked):
-    """Marks shipped units as returned, on the named SKU's own lines first. Gives (sku, warehouse,
-    quantity) for those that left stock, and whether enough had been shipped."""
+def take_from_part(line, part, most, unshipped_too):
+    """Gives the units taken, and (warehouse, quantity) for those that left stock."""
+    sent = (line.kept if unshipped_too else line.shipped) * part.per_unit
+    left = taken = max(0, min(most, sent - part.returned))
+    part.returned += taken
+    origins = []
+    for held in part.allocations:
+        units = min(left, held.shipped + held.open * unshipped_too - held.returned)
+        if units > 0:
+            origins.append((held.warehouse, units))
+            held.returned += units
+            left -= units
+    return taken, origins
+
+
+def take_back(order, asked, forced):
+    """Marks shipped units as returned, on the named SKU's own lines first, and then unshipped ones
+    if forced. Gives (sku, warehouse, quantity) for those that left stock, and whether enough had
+    been shipped."""
     origins, enough = [], True
     for sku, left in components(order, asked).items():
-        for line, part in sorted(order.parts_with(sku),
-                                 key=lambda pair: pair[0].sku != asked["sku"]):
-            share = min(left, line.shipped * part.per_unit - part.returned)
-            part.returned += share
-            left -= share
-            for held in part.allocations:
-                units = min(share, held.shipped - held.returned)
-                origins.append((sku, held.warehouse, units))
-                held.returned += units
-                share -= units
-        enough &= left == 0
-    return [origin for origin in origins if origin[2] > 0], enough
+        places = sorted(order.parts_with(sku), key=lambda pair: pair[0].sku != asked["sku"])
+        enough &= left <= sum(line.shipped * part.per_unit - part.returned for line, part in places)
+        for unshipped_too in (False, True) if forced else (False,):
+            for line, part in places:
+                taken, sources = take_from_part(line, part, left, unshipped_too)
+                left -= taken
+                origins += [(sku, *source) for source in sources]
+    return origins, enough
 
 
-def apply_return(shop, received, moment):
+def apply_return(shop, received, moment, forced):
     """False if it must wait."""
+    named_warehouses = [asked.get("warehouse") for asked in received.body["lines"]]
+    if received.waited and not forced and (frozen := shop.first_frozen(named_warehouses)):
+        received.frozen_by, received.sku_in_the_way = frozen, None
+        return False
     arrivals, awaited = [], []
     with Objections() as objections:
         objections.add("exceeds_order", not is_paid_for(shop, received))
@@ -73,12 +103,14 @@ def apply_return(shop, received, moment):
             objections.add("invalid_request",
                            sku in shop.items and shop.items[sku].too_fine(quantity))
             if order_id := order_id_of(received.body, asked):
-                origins, shipped = take_back(found(shop.orders, order_id), asked)
+                origins, shipped = take_back(found(shop.orders, order_id), asked, forced)
                 awaited += [] if shipped else [sku]
                 arrivals += [(component, named or origin, share, asked)
                              for component, origin, share in origins]
                 continue
             asked["warehouse"] = levels.warehouse_for(shop, named)
+            if sku not in shop.items and forced:
+                shop.items[sku] = Item(decimals=decimals_in(quantity))
             if sku not in shop.items:
                 awaited.append(sku)
                 continue
@@ -91,4 +123,4 @@ def apply_return(shop, received, moment):
     received.sku_in_the_way = awaited[0] if awaited and not received.frozen_by else None
     for sku, warehouse, quantity, asked in arrivals:
         levels.receive(shop.level(sku, warehouse), quantity, asked.get("condition"), moment)
-    return not (awaited or received.frozen_by)
+    return forced or not (awaited or received.frozen_by)

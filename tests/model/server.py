@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from model import changes, compensations, goods, holds, payments, settings, views
+from model import changes, compensations, goods, holds, interventions, payments, settings, views
 from model.refusals import Refused
 from model.repeats import normalised
 from model.state import Shop
@@ -29,6 +29,9 @@ COMMANDS = SETTINGS | {
     "/v1/orders/{id}/cancel": changes.cancel,
     "/v1/orders/{id}/amend": changes.amend,
     "/v1/orders/{id}/ship": changes.ship,
+    **{f"/v1/compensations/{path}{verb}": partial(command, verb)
+       for path, command in [("", interventions.in_bulk), ("{id}/", interventions.singly)]
+       for verb in ("retry", "force", "discard")},
 }
 DRY_RUN = "?dry_run=true"
 
@@ -91,8 +94,7 @@ class ModelServer:
             "/v1/sales": [views.sale(shop, name) for name in sorted(shop.sales)],
             "/v1/counts": list(shop.counts.values()),
             "/v1/freezes": [views.freeze(shop, freeze_id) for freeze_id in shop.freezes],
-            "/v1/compensations": [views.compensation(document)
-                                  for document in shop.deferrables.values() if document.waited],
+            "/v1/compensations": [views.compensation(shop, each) for each in shop.compensations],
         }
         for kind in ("adjustment", "return"):
             lists[f"/v1/{kind}s"] = [views.deferrable(shop, key)

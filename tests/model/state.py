@@ -152,6 +152,7 @@ class Deferrable:
     frozen_by: str = None  # The warehouse whose thaw it waits for.
     set_aside: bool = False  # It came during the freeze that it waits on, so is dated at the thaw.
     sku_in_the_way: str = None
+    forced: bool = False
 
     @property
     def takes_goods_out(self):
@@ -187,6 +188,7 @@ class Shop:
     freezes: dict = empty(dict)
     counts: dict = empty(dict)
     deferrables: dict = empty(dict)  # By kind and id, oldest first.
+    compensations: dict = empty(dict)  # The keys of those that waited, by a number from 1.
     meanings: dict = empty(dict)
     events: list = empty(list)
     moment_count: int = 0

@@ -73,8 +73,9 @@ def deferrable(shop, key):
     return view
 
 
-def compensation(document):
+def compensation(shop, compensation_id):
+    document = shop.deferrables[shop.compensations[compensation_id]]
     kind = "purchase" if document.body.get("reason") == "purchase" else document.kind
-    state = document.state if document.state in ("pending", "failed") else "done"
-    return {"kind": kind, "reference": document.body["id"], "state": state,
-            "priority": document.priority}
+    state = document.state if document.state in ("pending", "failed", "discarded") else "done"
+    return {"id": compensation_id, "kind": kind, "reference": document.body["id"], "state": state,
+            "priority": document.priority, "forced": document.forced}

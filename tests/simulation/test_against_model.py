@@ -13,7 +13,8 @@ EVENTS = {
     "order": """reserved waiting confirmed extended amended lines_cancelled partly_shipped shipped
         cancelled expired refund_due refund_settled""",
     "stock": "low sold_out back_in_stock shortage",
-    "adjustment": "applied pending failed", "return": "restocked pending failed",
+    "adjustment": "applied pending failed discarded",
+    "return": "restocked pending failed discarded",
     "count": "applied", "transfer": "applied", "freeze": "started ended", "holds": "extended",
     "item": "changed", "warehouse": "changed", "sale": "changed",
 }
@@ -35,6 +36,8 @@ def features_of(recording):
         else:
             yield route_of(step.target)[0]
             yield route_of(step.target)[0], response.status
+            if response.body.get("forced"):
+                yield "forced", response.body["cause"]
     previous_by_subject = {}
     for event in recording.events:
         name = event["type"].removeprefix("holdfast.")
@@ -55,5 +58,6 @@ def test_the_default_seeds_reach_every_command_refusal_and_event(record):
         "stock_gone", "second_payment", "stale", "untracked",
         ("order.waiting", "order.reserved"), ("order.waiting", "order.expired"),
         ("order.expired", "order.confirmed"), ("return.pending", "return.restocked"),
-        ("adjustment.pending", "adjustment.applied")]
+        ("adjustment.pending", "adjustment.applied"),
+        *(("forced", cause) for cause in ("warehouse_frozen", "unknown_sku", "shipment_missing"))]
     assert [feature for feature in wanted if feature not in reached] == []

@@ -39,7 +39,8 @@ class Workload:
             self.amend: 6, self.ship: 11, self.receive_return: 8, self.adjust: 12, self.count: 5,
             self.transfer: 3, self.freeze: 1, self.end_freeze: 1, self.set_item: 4,
             self.set_warehouse: 1.5, self.set_sale: 2, self.settle: 1, self.extend_all: 0.5,
-            self.repeat: 8, self.reuse_id: 2, self.move_clock: 7, Restart: 0.5}
+            self.repeat: 8, self.reuse_id: 2, self.move_clock: 7, self.intervene: 4,
+            Restart: 0.5}
         self.weights = {make: weight * self.pick([0.5, 1, 1, 2])
                         for make, weight in weights.items()}
 
@@ -228,6 +229,18 @@ class Workload:
     def end_freeze(self):
         freeze_id = self.pick(list(self.shop.freezes)[-2:] or ["unknown"])
         return Request(f"/v1/freezes/{freeze_id}/end", {})
+
+    def intervene(self):
+        """Usually on what is pending or failed."""
+        ids = [each for each, key in self.shop.compensations.items()
+               if self.shop.deferrables[key].state in ("pending", "failed") or self.chance(0.1)]
+        if not ids:
+            return None
+        verb = self.pick(["retry", "retry", "force", "force", "force", "discard"])
+        ids = self.few(ids) + ["unknown"] * self.chance(0.04)
+        if len(ids) == 1:
+            return Request(f"/v1/compensations/{ids[0]}/{verb}", {"reason": "looked into"})
+        return Request(f"/v1/compensations/{verb}", {"ids": ids, "reason": "looked into"})
 
     def set_item(self):
         paused = [sku for sku, item in self.shop.items.items() if item.paused]
