@@ -183,8 +183,9 @@ class Workload:
         order = self.order("shipped", self.pick(["shipped", "confirmed"]))
         body = {"id": self.new_id(), **self.some(occurred_at=(0.25, self.time(-20, 0)))}
         if order is None or self.chance(0.2):
+            skus = self.skus(0.5) + [f"STRAY{self.id_count // 20}"] * self.chance(0.15)
             lines = [{"sku": sku, "quantity": self.quantity(sku, 2),
-                      **self.some(warehouse=(0.9, self.warehouse()))} for sku in self.skus(0.5)]
+                      **self.some(warehouse=(0.9, self.warehouse()))} for sku in skus]
         else:
             parts = [part.sku for line in order.lines for part in line.parts]
             lines = self.lines_from(order)
