@@ -26,6 +26,7 @@ find_package(Threads REQUIRED)
 find_library(csv_library csv REQUIRED)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(rocksdb REQUIRED IMPORTED_TARGET rocksdb)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # One library for each folder of src. scripts/check_includes.py keeps their directions.
@@ -54,7 +55,8 @@ if(HOLDFAST_MIMALLOC)
   find_library(mimalloc_library mimalloc REQUIRED)
   set(allocator -Wl,--no-as-needed,${mimalloc_library},--as-needed)
 endif()
-target_link_libraries(holdfast PRIVATE ${allocator} holdfast_api holdfast_files CLI11::CLI11)
+target_link_libraries(holdfast PRIVATE ${allocator} holdfast_api holdfast_files CLI11::CLI11
+                      PkgConfig::toml)
 
 add_executable(bare_http EXCLUDE_FROM_ALL bench/bare_http.cpp)
 target_link_libraries(bare_http PRIVATE ${allocator} holdfast_http)

@@ -6,7 +6,7 @@ server_packages=(
   g++ cmake ninja-build ccache pkgconf
   'libboost1.81-dev|libboost-dev' 'libboost-url1.81-dev|libboost-url-dev'
   libabsl-dev libcli11-dev libcsv-dev libfmt-dev libmimalloc-dev librocksdb-dev libsimdjson-dev
-  libssl-dev libxxhash-dev prometheus-cpp-dev
+  libssl-dev libtomlplusplus-dev libxxhash-dev prometheus-cpp-dev
 )
 test_packages=(libgtest-dev python3-pytest curl strace)
 lint_packages=("clang-format-$clang_version" "clang-tidy-$clang_version" flake8 mypy shellcheck)

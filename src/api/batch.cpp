@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t slice_entries_max = 2'048;
 constexpr size_t slice_bytes_max = size_t{1} << 20;
+constexpr size_t small_reply_bytes = size_t{256} << 10;
 constexpr size_t reply_bytes_max = size_t{64} << 20;
 
 std::variant<Step, Refusal> parse_entry(const wire::BatchEntry& entry) {
@@ -82,6 +83,11 @@ class Batch {
     auto refused = refused_.begin();
     auto outcome = job.outcomes.begin();
     while (answered_ < slice_end_) {
+      if (!has_room()) {
+        return finish({Code::unavailable,
+                       "It may have run, but there is no room for more of the batch's reply. Send "
+                       "it again."});
+      }
       if (refused != refused_.end() && refused->first == answered_) {
         add(std::move((refused++)->second));
       } else if (outcome != job.outcomes.end()) {
@@ -92,9 +98,15 @@ class Batch {
     }
     if (dry_run_)
       return finish({Code::too_large, "The batch is too large for one dry run. Split it."});
-    if (answered_ < entries_.size() && reply_.size() < reply_bytes_max) return std::nullopt;
-    return finish(
-        {Code::unavailable, "Not run, as the batch's reply has grown too large. Send it again."});
+    if (answered_ < entries_.size() && has_room()) return std::nullopt;
+    return finish({Code::unavailable,
+                   "Not run, as there is no room for more of the batch's reply. Send it again."});
+  }
+
+  // A small reply always has, so that each batch gets somewhere.
+  bool has_room() {
+    return reply_.size() < small_reply_bytes ||
+           (reply_.size() < reply_bytes_max && responder_->make_room(reply_.size()));
   }
 
   void add(const Outcome& outcome) {

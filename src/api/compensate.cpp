@@ -38,10 +38,11 @@ std::variant<Step, http::Response> parse_compensate(wire::Body body, Parameters&
       return error_response(403, "invalid_sign",
                             "sign must be the hex MD5 of return_id and then the secret.");
     }
-    for (Line& line : request.items) line.warehouse = options.warehouse;
-    return Step{
-        ReceiveReturn{.id = std::move(request.return_id), .lines = std::move(request.items)},
-        dry_run};
+
+    return Step{ReceiveReturn{.id = std::move(request.return_id),
+                              .lines = std::move(request.items),
+                              .default_warehouse = options.warehouse},
+                dry_run};
   } catch (const wire::BadInput& error) {
     return error_response(refusal_of(error));
   }

@@ -93,7 +93,7 @@ FillPage list_refunds(std::string&& /*id*/, Parameters& parameters) {
 
 FillPage list_returns(std::string&& /*id*/, Parameters& parameters) {
   return oldest_first<Return>(
-      Filters(parameters).by_name(Index::order).by<ReturnState>(Index::state));
+      Filters(parameters).by_name(Index::order).by_name(Index::sku).by<ReturnState>(Index::state));
 }
 
 FillPage list_adjustments(std::string&& /*id*/, Parameters& parameters) {

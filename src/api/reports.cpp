@@ -60,7 +60,7 @@ struct Period {
 
 void add_level(View& view, const std::string& sku, const Level& level, const Period& period,
                Page& page) {
-  std::optional<Quantity> opening;
+  std::optional<Quantity> closing;
   Quantity in;
   Quantity out;
   const Query query{
@@ -68,20 +68,21 @@ void add_level(View& view, const std::string& sku, const Level& level, const Per
       .from_number = period.first_movement};
   view.list_movements(query, [&](const Recorded<Movement>& recorded) {
     const Movement& movement = recorded.entry;
-    if (!opening) opening = movement.before.on_hand;
+    if (!closing) closing = movement.before.on_hand;
     if (recorded.at >= period.until) return false;
+    closing = movement.after.on_hand;
     const Quantity change = movement.after.on_hand - movement.before.on_hand;
     (change.positive() ? in : out) += change.magnitude();
     return true;
   });
-  if (!opening) opening = level.counters.on_hand;
+  if (!closing) closing = level.counters.on_hand;
   page.add_object([&](JsonWriter& json) {
     json.field("sku", sku);
     json.field("warehouse", level.warehouse);
-    json.field("opening", opening);
+    json.field("opening", *closing - in + out);
     json.field("in", in);
     json.field("out", out);
-    json.field("closing", *opening + in - out);
+    json.field("closing", closing);
   });
 }
 

@@ -36,6 +36,7 @@ class Timeline {
     add_movements(order.id, [](MovementKind kind) { return kind <= MovementKind::ship; });
     view_.list<Refund>({{{Index::order, order.id}}}, [&](const Refund& refund) {
       add_events(order.id, refund.last_event);
+      add_audit(refund.id, {AuditAction::settle_refund});
       return has_room();
     });
     view_.list<Return>({{{Index::order, order.id}}}, [&](const Return& received) {

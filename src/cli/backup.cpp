@@ -21,19 +21,49 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Manifest {
+  struct File {
+    std::string name;
+    uint64_t bytes = 0;
+    std::string checksum;  // The server sends none.
+  };
+
   explicit Manifest(simdjson::dom::element json)
       : id(text_of(json["id"])), as_of(text_of(json["as_of"])) {
     for (const simdjson::dom::element file : simdjson::dom::array(json["files"])) {
       // Only ever a name, wherever the list came from.
-      const fs::path name = fs::path(text_of(file["name"])).filename();
-      total_bytes += bytes_by_file[name] = file["bytes"];
+      files.push_back({fs::path(text_of(file["name"])).filename(), file["bytes"],
+                       std::string(file["checksum"].is_string() ? text_of(file["checksum"]) : "")});
+      total_bytes += files.back().bytes;
     }
   }
 
+  [[nodiscard]] std::string json() const {
+    return json_object([&](JsonWriter& json) {
+      json.field("id", id);
+      json.field("as_of", as_of);
+      json.objects("files", files, [&](const File& file) {
+        json.field("name", file.name);
+        json.field("bytes", file.bytes);
+        json.field("checksum", file.checksum);
+      });
+    });
+  }
+
   std::string id, as_of;
-  std::map<std::string, uint64_t> bytes_by_file;
+  std::vector<File> files;
   uint64_t total_bytes = 0;
 };
+
+// RocksDB has checksums of its own, but takes a log of zeros for an empty one.
+std::string checksum_of(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  uint64_t hash = 0;
+  for (std::string piece(size_t{1} << 20, '\0');
+       file.read(piece.data(), std::ssize(piece)).gcount() > 0;) {
+    hash = stable_hash(std::string_view(piece).substr(0, file.gcount()), hash);
+  }
+  return fmt::format("{:016x}", hash);
+}
 
 void download(Remote& remote, const std::string& target, uint64_t bytes, const fs::path& path) {
   std::ofstream file(path, std::ios::binary);
@@ -66,11 +96,15 @@ Manifest read_manifest(const fs::path& backup) {
 
 CheckReport copy_and_check(const fs::path& from, const Manifest& manifest, const fs::path& to) {
   make_private_directories(to);
-  for (const auto& [name, bytes] : manifest.bytes_by_file) {
+  for (const auto& [name, bytes, checksum] : manifest.files) {
     fs::copy_file(from / name, to / name);
     if (fs::file_size(to / name) != bytes) {
       throw std::runtime_error(
           fmt::format("the backup is damaged: {} should have {} bytes", name, bytes));
+    }
+    if (checksum_of(to / name) != checksum) {
+      throw std::runtime_error(
+          fmt::format("the backup is damaged: {} has the wrong checksum", name));
     }
     sync_to_disk(to / name);
   }
@@ -85,19 +119,20 @@ int backup(const fs::path& directory, Output output) {
     throw UsageError(directory.string() + " must be a new or empty folder");
   }
   Remote remote(std::chrono::minutes(10));
-  const auto [text, json] = remote.post("/v1/backup/start", "{}");
-  const Manifest manifest(json);
+  Manifest manifest(remote.post("/v1/backup/start", "{}").json);
   const std::string staged = "/v1/backup/" + http::percent_encoded(manifest.id);
   umask(0077);
   make_private_directories(directory / "store");
   {
-    ProgressBar progress(std::ssize(manifest.bytes_by_file), "files");
-    for (const auto& [name, bytes] : manifest.bytes_by_file) {
+    ProgressBar progress(std::ssize(manifest.files), "files");
+    for (auto& [name, bytes, checksum] : manifest.files) {
       download(remote, staged + "/file?name=" + http::percent_encoded(name), bytes,
                directory / "store" / name);
+      checksum = checksum_of(directory / "store" / name);
       progress.advance();
     }
   }
+  const std::string text = manifest.json();
   write_private_line(directory / "backup.json", text);
   remote.post(staged + "/end", "{}");
   fmt::print("{}\n", output == Output::json

@@ -18,6 +18,33 @@ void print(simdjson::dom::element item, Output output) {
              uint64_t(item["attempts"]), text_of(item["cause"]));
 }
 
+// True if any is left failed.
+bool act_on(std::span<const std::string> ids, const CompensationsOptions& options, Remote& remote,
+            Output output) {
+  bool any_failed = false;
+  for (size_t at_once = limits::page_items; !ids.empty();) {
+    const auto some = ids.first(std::min(ids.size(), at_once));
+    http::Response response =
+        remote.client.fetch(http::Method::post, "/v1/compensations/" + options.action,
+                            json_object([&](JsonWriter& json) {
+                              json.field("ids", some);
+                              json.field("reason", options.reason);
+                            }));
+    const bool has_too_many_lines = response.status == 409 && some.size() > 1;
+    if (has_too_many_lines) {
+      at_once = some.size() / 2;
+      continue;
+    }
+    const simdjson::dom::array items = remote.accepted(std::move(response)).json["items"];
+    for (const simdjson::dom::element item : items) {
+      print(item, output);
+      any_failed = any_failed || text_of(item["state"]) == "failed";
+    }
+    ids = ids.subspan(some.size());
+  }
+  return any_failed;
+}
+
 }  // namespace
 
 int compensations(const CompensationsOptions& options, Output output) {
@@ -39,29 +66,12 @@ int compensations(const CompensationsOptions& options, Output output) {
   if (options.ids.empty() && !options.filters.contains("state")) {
     throw UsageError("name the compensations by id, or with --state and any other filters");
   }
-  bool any_failed = false;
-  const auto act_on = [&](std::span<const std::string> ids) {
-    if (ids.empty()) return;
-    const auto answer =
-        remote.post("/v1/compensations/" + options.action, json_object([&](JsonWriter& json) {
-                      json.field("ids", ids);
-                      json.field("reason", options.reason);
-                    }));
-    for (const simdjson::dom::element item : simdjson::dom::array(answer.json["items"])) {
-      print(item, output);
-      any_failed = any_failed || text_of(item["state"]) == "failed";
-    }
-  };
-  for (std::span rest(options.ids); !rest.empty();) {
-    const size_t count = std::min(rest.size(), limits::page_items);
-    act_on(rest.first(count));
-    rest = rest.subspan(count);
-  }
+  bool any_failed = act_on(options.ids, options, remote, output);
   if (options.ids.empty()) {
     remote.for_each_page(list, [&](simdjson::dom::array items) {
       std::vector<std::string> ids;
       for (const simdjson::dom::element item : items) ids.emplace_back(text_of(item["id"]));
-      act_on(ids);
+      any_failed = act_on(ids, options, remote, output) || any_failed;
     });
   }
   return any_failed ? 1 : 0;

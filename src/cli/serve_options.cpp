@@ -1,3 +1,6 @@
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
 #include <thread>
 
 #include "cli/data_directory.h"
@@ -6,6 +9,32 @@
 
 namespace holdfast::cli {
 namespace {
+
+// CLI11's own reader is not TOML, and passes over some of what it misreads.
+class TomlConfig final : public CLI::ConfigBase {
+ public:
+  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
+    toml::table table;
+    try {
+      table = toml::parse(std::string(std::istreambuf_iterator<char>(input), {}));
+    } catch (const toml::parse_error& error) {
+      throw CLI::ConfigError(
+          fmt::format("--config, line {}: {}", error.source().begin.line, error.description()));
+    }
+    std::vector<CLI::ConfigItem> items;
+    for (const auto& [key, value] : table) {
+      if (!value.is_string() && !value.is_integer()) {
+        throw CLI::ConfigError(
+            fmt::format("--config: {} must be a string or a whole number", key.str()));
+      }
+      items.push_back(
+          {{},
+           std::string(key),
+           {value.is_string() ? **value.as_string() : std::to_string(**value.as_integer())}});
+    }
+    return items;
+  }
+};
 
 void add_seconds(CLI::App& app, const std::string& name, std::chrono::seconds& target,
                  const std::string& help) {
@@ -64,6 +93,7 @@ int parse_and_serve(int argc, char** argv) {
   add_compensation_options(app, options);
   app.set_config("--config", "", "TOML with these names as keys; the command line wins")
       ->type_name("FILE");
+  app.config_formatter(std::make_shared<TomlConfig>());
   app.allow_config_extras(CLI::config_extras_mode::error);
   try {
     app.parse(argc, argv);

@@ -70,6 +70,7 @@ struct ReceiveReturn {
   std::string id, order;
   std::optional<Time> occurred_at;
   std::vector<Line> lines;
+  std::string default_warehouse{};  // The server's choice, so no part of the request's meaning.
 };
 BOOST_DESCRIBE_STRUCT(ReceiveReturn, (), (order, occurred_at, lines))
 

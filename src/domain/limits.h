@@ -16,6 +16,7 @@ inline constexpr size_t lines = 5'000;
 inline constexpr size_t batch_requests = 10'000;
 inline constexpr size_t page_items = 1'000;
 inline constexpr size_t findings = 1'000;
+inline constexpr size_t intervention_lines = 20'000;
 
 inline constexpr Quantity quantity = Quantity::units(1'000'000'000);
 // With at most `warehouses` levels, a SKU's sums stay inside 64 bits.

@@ -35,8 +35,12 @@ size_t weight(const T& value) {
     return value.lines.size();
   } else if constexpr (requires { value.levels; }) {
     return value.levels.size();
+  } else if constexpr (requires { value.line_count; }) {
+    return value.line_count;
   } else if constexpr (is_a<T, std::vector>) {
-    return value.size();
+    size_t sum = 0;
+    for (const auto& element : value) sum += 1 + weight(element);
+    return sum;
   } else if constexpr (std::same_as<T, SaleFigures>) {
     return value.sale->skus.size();
   } else if constexpr (std::same_as<T, Refusal>) {

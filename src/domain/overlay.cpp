@@ -54,7 +54,7 @@ void Overlay::assume_stored(TableId table, std::string_view id, AnyRow row) {
 }
 
 bool Overlay::load_wanted(size_t bytes_max) {
-  constexpr size_t rows_at_once = 4096;
+  constexpr size_t rows_at_once = 128;  // Any of them may be an order of 5,000 lines.
   bool loaded_any = false;
   while (!wanted_.empty() && loaded_bytes_ < bytes_max) {
     const auto slots = std::span(wanted_).last(std::min(wanted_.size(), rows_at_once));

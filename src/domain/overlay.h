@@ -68,6 +68,7 @@ class Overlay {
   Slot& want(TableId table, std::string_view id);
   // Loads wanted rows until `bytes_max` have been read in this batch. False if it loaded none.
   bool load_wanted(size_t bytes_max = SIZE_MAX);
+  [[nodiscard]] size_t loaded_bytes() const { return loaded_bytes_; }
   // Leaves the rows still wanted to be loaded when they are asked for again.
   void drop_wanted();
 

@@ -48,7 +48,7 @@ class Prefetcher {
     if (!command.order.empty()) rows_.want<Order>(command.order);
   }
   void operator()(const Intervene& command) {
-    for (const std::string& id : command.ids) compensation(id);
+    for (const std::string& id : command.ids) rows_.want<Compensation>(id);
   }
   void operator()(const ReportFindings& /*command*/) {}
   void operator()(const Repair& /*command*/) {}

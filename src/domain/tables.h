@@ -67,7 +67,9 @@ void for_each_term(const Row& row, const Visit& visit) {
   if constexpr (std::same_as<Row, Return>) {
     for (const Line& line : row.lines) {
       if (!line.order.empty()) visit(Index::order, line.order);
+      visit(Index::sku, line.sku);
     }
+    for (const LevelTotal& total : row.restocked) visit(Index::sku, total.sku);
   }
   if constexpr (std::same_as<Row, Order>) {
     if (!row.customer.empty()) visit(Index::customer, row.customer);

@@ -10,6 +10,7 @@ namespace holdfast {
 enum class QueueKind : char {
   all_waiting_orders = 'W',
   orders_for_sku = 'S',
+  orders_for_level = 'L',
   orders_for_sale = 'Q',
 
 };

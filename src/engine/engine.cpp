@@ -29,7 +29,13 @@ class Decider {
 
   [[nodiscard]] size_t commands() const { return commands_; }
 
+  // Timers get half of a batch, so that jobs go on beside them. The rest come back in the next.
   void run_timer(const Command& timer) {
+    if (weight() >= weight_max_ / 2) {
+      Timer later = std::get<Timer>(timer);
+      later.due_at = rows_.now();
+      return rows_.schedule(std::move(later));
+    }
     ++commands_;
     rows_.caller = system_caller;
     decide(rows_, timer);
@@ -55,10 +61,15 @@ class Decider {
   }
 
  private:
-  [[nodiscard]] size_t weight() const { return weight_ + rows_.movements().size(); }
+  [[nodiscard]] size_t weight() const {
+    constexpr size_t stored_bytes_of_a_line = 32;
+    return weight_ + rows_.movements().size() +
+           (rows_.loaded_bytes() - prefetched_bytes_) / stored_bytes_of_a_line;
+  }
 
   Overlay& rows_;
   size_t weight_max_;
+  size_t prefetched_bytes_ = rows_.loaded_bytes();
   size_t weight_ = 0;
   size_t commands_ = 0;
 };

@@ -69,6 +69,8 @@ std::string plain_header(std::string_view cell) {
 
 std::string read_name_cell(std::string_view cell) {
   static const std::regex rounded(R"(\d([.,]\d+)?E\+\d\d)");
+  if (cell.empty())
+    throw wire::BadInput{{}, "is blank. Fill it in, or remove the row if it is a total"};
   if (cell.starts_with('\'') && needs_apostrophe(cell)) cell.remove_prefix(1);
   wire::check_name(cell);
   if (cell.find("E+") != std::string_view::npos &&

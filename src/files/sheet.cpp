@@ -6,6 +6,7 @@
 
 #include <fstream>
 
+#include "base/json_writer.h"
 #include "files/cells.h"
 #include "wire/input.h"
 
@@ -39,7 +40,7 @@ std::optional<size_t> parse_rows(std::string_view text, char delimiter,
     if (!ends_crlf) rows.emplace_back();
   };
   csv_parser parser{};
-  csv_init(&parser, CSV_STRICT_FINI | CSV_STRICT | CSV_REPALL_NL);
+  csv_init(&parser, CSV_REPALL_NL);
   const std::unique_ptr<csv_parser, void (*)(csv_parser*)> freed(&parser, csv_free);
   csv_set_delim(&parser, delimiter);
   csv_set_space_func(&parser, [](unsigned char byte) { return static_cast<int>(byte == ' '); });
@@ -49,6 +50,8 @@ std::optional<size_t> parse_rows(std::string_view text, char delimiter,
     const std::string_view piece = text.substr(0, 4096);
     text.remove_prefix(piece.size());
     at_end = piece.empty();
+    // A quote inside a cell, as in 12" mug, is text. One that is never closed is an error.
+    if (at_end) csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
     const bool parsed = at_end ? csv_fini(&parser, on_cell, on_row, &gathered) == 0
                                : csv_parse(&parser, piece.data(), piece.size(), on_cell, on_row,
                                            &gathered) == piece.size();
@@ -153,16 +156,17 @@ std::vector<bool> read_sheet(const std::filesystem::path& file, std::span<const 
     return true;
   });
   if (broken) {
-    throw SheetError(fmt::format(
-        "row {} has a stray quote. Put quotes round such a cell, and double those inside.",
-        *broken));
+    throw SheetError(
+        fmt::format("row {} opens a quote that is never closed. Put quotes round the cell, and "
+                    "double those inside.",
+                    *broken));
   }
   return has;
 }
 
 void SheetRow::refuse(size_t column, std::string_view problem) const {
-  throw SheetError(fmt::format("row {}: {} \"{}\" {}.", number_, headers_[column],
-                               cells_[column]->substr(0, 200), problem));
+  throw SheetError(fmt::format("row {}: {} {} {}.", number_, headers_[column],
+                               to_json(cells_[column]->substr(0, 200)), problem));
 }
 
 std::string SheetRow::name(size_t column) const {

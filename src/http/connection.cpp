@@ -145,6 +145,11 @@ void Connection::dispatch() {
   if (response) respond(std::move(*response), parser_->keep_alive());
 }
 
+bool Connection::make_room(size_t reply_bytes) {
+  hold(request_.body.size() + reply_bytes);
+  return loop_.shared.held_bytes <= loop_.shared.options.held_bytes_max / 4 * 3;
+}
+
 void Connection::continue_with(Render render) {
   std::optional<Response> response = render();
   if (!response) return loop_.end_round_soon();

@@ -14,6 +14,7 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
 
   void start();
   void resume(Render render) override { loop_.deliver(shared_from_this(), std::move(render)); }
+  bool make_room(size_t reply_bytes) override;
   void continue_with(Render render);
 
   [[nodiscard]] bool is_late() const {

@@ -40,6 +40,10 @@ class Responder {
   // has arranged for another call.
   virtual void resume(Render render) = 0;
 
+  // For `render`: says that a reply of this size is being built. False if the server cannot hold
+  // more.
+  virtual bool make_room(size_t reply_bytes) = 0;
+
   // Set some time after the client has hung up, or at least has closed its side for sending.
   std::atomic<bool> abandoned = false;
 };

@@ -231,11 +231,17 @@ CompensateRequest parse_compensate(Body body, int64_t quantity_max) {
   const auto read_qty = [=](Value& value) {
     return Quantity::units(read_integer_between(value, 1, quantity_max));
   };
-  return read_body(body, C{}, required("return_id", &C::return_id, read_name),
-                   required("items", &C::items,
-                            list_of_lines(required("sku_id", &Line::sku, read_name),
-                                          required("qty", &Line::quantity, read_qty))),
-                   optional("sign", &C::sign, read_text));
+  C request = read_body(body, C{}, required("return_id", &C::return_id, read_name),
+                        required("items", &C::items,
+                                 list_of_lines(required("sku_id", &Line::sku, read_name),
+                                               required("qty", &Line::quantity, read_qty))),
+                        optional("sign", &C::sign, read_text));
+  for (const Line& item : request.items) {
+    if (item.quantity <= Quantity::units(quantity_max)) continue;
+    throw BadInput{"items[" + std::to_string(item.position) + "].qty",
+                   "and those of the items like it sum to over " + std::to_string(quantity_max)};
+  }
+  return request;
 }
 
 void parse_nothing(Body body) { read_body(body, std::monostate()); }

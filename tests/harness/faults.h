@@ -28,7 +28,7 @@ inline void plant_fault(Store& store, simdjson::dom::element command) {
     rows.edit<Adjustment>(id).applied.front().counters.on_hand += units();
   } else if (fault == "lost_compensation") {
     rows.edit<Return>(id).compensation = "lost";
-    rows.erase<Backlog>("s" + rows.find<Return>(id)->lines.front().sku);
+
   } else {
     throw std::runtime_error("unknown fault");
   }

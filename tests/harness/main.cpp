@@ -41,6 +41,7 @@ class MailResponder final : public http::Responder {
  public:
   MailResponder(Mailbox& mailbox, size_t position) : mailbox_(mailbox), position_(position) {}
   void resume(Render render) override { mailbox_.post({position_, std::move(render)}); }
+  bool make_room(size_t /*reply_bytes*/) override { return true; }
 
  private:
   Mailbox& mailbox_;

@@ -1,6 +1,6 @@
 """Cancelling, amending and shipping an order."""
 
-from model import allocation, holds, levels, views
+from model import allocation, holds, levels, returns, views
 from model.refusals import Objections, Refused, found
 from model.repeats import is_repeat
 from model.state import Order
@@ -104,6 +104,8 @@ def amend(shop, body, order_id):
 
 def ship_part(shop, objections, order, part, quantity, body):
     moment, named = shop.moment(body.get("occurred_at")), body.get("warehouse")
+    if returns.claims(shop, returns.pending(shop), with_whole_kits=False)[order.id, part.sku]:
+        part.shipped_after_return = moment
 
     def send_out(source, share, was_committed):
         objections.add("inventory_locked", shop.is_frozen(source.warehouse))

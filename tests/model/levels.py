@@ -15,11 +15,9 @@ def warehouse_for(shop, named):
 
 
 def count_saw(level, moment):
-    if level.counted is None:
+    if level.counted is None or (not moment.given and moment.sequence > level.counted.sequence):
         return False
-    if moment.given or level.counted.given:
-        return moment.at <= level.counted.at
-    return moment.sequence < level.counted.sequence
+    return not moment.is_after(level.counted)
 
 
 def change_on_hand(level, delta, moment, was_committed=False):

@@ -44,10 +44,14 @@ def fits(shop, received, others, with_whole_kits):
                for order_id, sku in claims(shop, [received], with_whole_kits))
 
 
+def pending(shop):
+    return [each for each in shop.deferrables.values()
+            if each.kind == "return" and each.state == "pending"]
+
+
 def fits_beside_pending(shop, received):
-    return fits(shop, received, with_whole_kits=True, others=[
-        each for each in shop.deferrables.values()
-        if each.kind == "return" and each.state == "pending" and each is not received])
+    return fits(shop, received, with_whole_kits=True,
+                others=[each for each in pending(shop) if each is not received])
 
 
 def is_paid_for(shop, received):
@@ -74,18 +78,24 @@ def take_from_part(line, part, most, unshipped_too):
 
 def take_back(order, asked, forced):
     """Marks shipped units as returned, on the named SKU's own lines first, and then unshipped ones
-    if forced. Gives (sku, warehouse, quantity) for those that left stock, and whether enough had
-    been shipped."""
-    origins, enough = [], True
+    if forced. Gives (part, warehouse, quantity) for those that left stock, and the parts of any SKU
+    of which too little had been shipped."""
+    origins, unshipped = [], []
     for sku, left in components(order, asked).items():
         places = sorted(order.parts_with(sku), key=lambda pair: pair[0].sku != asked["sku"])
-        enough &= left <= sum(line.shipped * part.per_unit - part.returned for line, part in places)
+        if left > sum(line.shipped * part.per_unit - part.returned for line, part in places):
+            unshipped += [part for _, part in places]
         for unshipped_too in (False, True) if forced else (False,):
             for line, part in places:
                 taken, sources = take_from_part(line, part, left, unshipped_too)
                 left -= taken
-                origins += [(sku, *source) for source in sources]
-    return origins, enough
+                origins += [(part, *source) for source in sources]
+    return origins, unshipped
+
+
+def date_of(part, received, moment):
+    shipped = part.shipped_after_return
+    return shipped if received.waited and shipped and shipped.is_after(moment) else moment
 
 
 def apply_return(shop, received, moment, forced):
@@ -94,7 +104,7 @@ def apply_return(shop, received, moment, forced):
     if received.waited and not forced and (frozen := shop.first_frozen(named_warehouses)):
         received.frozen_by, received.sku_in_the_way = frozen, None
         return False
-    arrivals, awaited = [], []
+    arrivals, awaited, sources = [], [], []
     with Objections() as objections:
         objections.add("exceeds_order", not is_paid_for(shop, received))
         for asked in received.body["lines"]:
@@ -103,10 +113,12 @@ def apply_return(shop, received, moment, forced):
             objections.add("invalid_request",
                            sku in shop.items and shop.items[sku].too_fine(quantity))
             if order_id := order_id_of(received.body, asked):
-                origins, shipped = take_back(found(shop.orders, order_id), asked, forced)
-                awaited += [] if shipped else [sku]
-                arrivals += [(component, named or origin, share, asked)
-                             for component, origin, share in origins]
+                origins, unshipped = take_back(found(shop.orders, order_id), asked, forced)
+                awaited += [sku] if unshipped else []
+                sources += [named or held.warehouse for part in unshipped
+                            for held in part.allocations if held.open or held.shipped]
+                arrivals += [(part.sku, named or origin, share, asked,
+                              date_of(part, received, moment)) for part, origin, share in origins]
                 continue
             asked["warehouse"] = levels.warehouse_for(shop, named)
             if sku not in shop.items and forced:
@@ -114,13 +126,12 @@ def apply_return(shop, received, moment, forced):
             if sku not in shop.items:
                 awaited.append(sku)
                 continue
-            arrivals += [(part.sku, asked["warehouse"], quantity * part.per_unit, asked)
+            arrivals += [(part.sku, asked["warehouse"], quantity * part.per_unit, asked, moment)
                          for part in shop.parts_of(sku) if part.tracked]
     destinations = [asked.get("warehouse") for asked in received.body["lines"]]
-    if not awaited:
-        destinations += [warehouse for _, warehouse, _, _ in arrivals]
+    destinations += [arrival[1] for arrival in arrivals] + sources
     received.frozen_by = shop.first_frozen(destinations)
     received.sku_in_the_way = awaited[0] if awaited and not received.frozen_by else None
-    for sku, warehouse, quantity, asked in arrivals:
-        levels.receive(shop.level(sku, warehouse), quantity, asked.get("condition"), moment)
+    for sku, warehouse, quantity, asked, date in arrivals:
+        levels.receive(shop.level(sku, warehouse), quantity, asked.get("condition"), date)
     return forced or not (awaited or received.frozen_by)

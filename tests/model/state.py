@@ -15,6 +15,11 @@ class Moment(NamedTuple):
     given: bool  # By the caller, rather than taken from the clock.
     sequence: int  # Rises in the order of acceptance.
 
+    def is_after(self, other):
+        if self.given or other.given:
+            return self.at > other.at
+        return self.sequence > other.sequence
+
 
 @dataclass
 class Item:
@@ -81,6 +86,7 @@ class Part:
     tracked: bool
     allocations: list = empty(list)
     returned: int = 0
+    shipped_after_return: Moment = None
 
     def allocation_in(self, warehouse):
         if all(allocation.warehouse != warehouse for allocation in self.allocations):

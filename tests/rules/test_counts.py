@@ -118,3 +118,24 @@ def test_goods_that_waited_for_a_thaw_are_dated_after_the_stock_take(story):
         ("9 on the shelves", count({"A": 9}), 201, on_hand(9)),
         ("the thaw", clock(60), None, on_hand(11)),
     )
+
+
+def test_a_count_from_a_fast_clock_does_not_let_its_units_sell_again(story):
+    story(
+        ("the ERP is half a minute ahead", count({"A": 5}, as_of=at(30)), 201),
+        ("all are paid for", paid_order("a", {"A": 5}), 201),
+        ("and leave", ship("a"), 200, on_hand(0)),
+        ("so there are no more", paid_order("b", {"A": 5}), "out_of_stock"),
+        ("two come back", give_back("a", {"A": 2}), 201, on_hand(2)),
+    )
+
+
+def test_a_count_between_a_return_and_the_report_of_its_shipment_loses_nothing(story):
+    story(
+        ("10 of each", adjust({"A": 10, "B": 10}), 201),
+        ("one of each is paid for", paid_order("a", {"A": 1, "B": 1}), 201),
+        ("only B is reported", ship("a", {"B": 1}), 200),
+        ("both come back", give_back("a", {"A": 1, "B": 1}), 202),
+        ("the count sees them", count({"A": 10, "B": 10}), 201),
+        ("A is reported, with no time", ship("a"), 200, on_hand(10), stock("B", on_hand=10)),
+    )

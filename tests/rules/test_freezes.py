@@ -1,5 +1,5 @@
-from rules.actions import (adjust, clock, count, freeze, give_back, line, paid_order, post, restart,
-                           ship, transfer, warehouse)
+from rules.actions import (adjust, batch, clock, count, freeze, give_back, line, paid_order, post,
+                           restart, ship, transfer, warehouse)
 from rules.checks import listed, raised, stock
 from support.harness import at
 
@@ -59,4 +59,30 @@ def test_only_what_came_during_a_freeze_is_dated_at_the_thaw(story):
         ("the thaw", clock(30), None, stock("A", on_hand=13), stock("C", on_hand=1),
          listed("movements?reference=during", {"occurred_at": at(30)}),
          listed("movements?reference=early&sku=A", {"occurred_at": at(0), "already_counted": 1})),
+    )
+
+
+def test_a_return_that_also_waits_for_its_shipment_is_dated_at_the_thaw(story):
+    story(
+        GOODS,
+        ("one is paid for, and leaves unreported", paid_order("a", {"A": 1}), 201),
+        ("later", clock(10), None),
+        ("a stock-take", freeze("f", 60), 201),
+        ("it comes back, and is set aside", give_back("a", {"A": 1}), 202),
+        ("so the count has 9", count({"A": 9}), 201),
+        ("the thaw", clock(70), None),
+        ("its shipment", ship("a", occurred_at=at(1)), 200, stock("A", on_hand=10, committed=0)),
+    )
+
+
+def test_a_count_just_after_the_thaw_has_seen_what_is_still_to_drain(story):
+    story(
+        GOODS,
+        ("a stock-take", freeze("f", 60), 201),
+        ("more returns than a batch tries", batch(give_back(None, {"A": 1}) for _ in range(1_500)),
+         200),
+        ("the thaw, and a count of them all",
+         batch([post("freezes/f/end"), count({"A": 1_510})]), 200),
+        ("the rest drain", clock(1), None, stock("A", on_hand=1_510),
+         listed("compensations?state=pending")),
     )

@@ -3,9 +3,9 @@
 import pytest
 
 from model.server import DRY_RUN
-from rules.actions import (adjust, amend, cancel, cancel_lines, clock, freeze, give_back, kit,
-                           next_retry, operate, operate_in_bulk, paid_order, post, restart, ship,
-                           waiting_order, warehouse)
+from rules.actions import (adjust, amend, batch, cancel, cancel_lines, clock, freeze, give_back,
+                           kit, next_retry, operate, operate_in_bulk, paid_order, post, restart,
+                           ship, waiting_order, warehouse)
 from rules.checks import (compensation, in_warehouses, listed, raised, reply, shows, states, stock)
 
 GOODS = ("10 of each", adjust({"A": 10, "B": 10}), 201)
@@ -182,4 +182,14 @@ def test_bulk_actions_are_refused_whole_and_count_a_doubled_id_once(story):
         ("the SKU that it makes wakes the third", operate_in_bulk("force", "r", "s", "r"), 200,
          stock("C", on_hand=7), raised("return", "restocked r", "restocked s", "restocked t"),
          compensation("t", state="done", forced=False)),
+    )
+
+
+def test_a_bulk_action_on_too_many_lines_is_refused_whole(story):
+    goods = {f"S{number}": 1 for number in range(5_000)}
+    story(
+        ("five returns of unknown goods", batch(give_back(None, goods) for _ in range(5)), 200),
+        ("25,000 lines", post("compensations/discard", ids=[1, 2, 3, 4, 5], reason="typo"),
+         "too_many", listed("compensations?state=discarded")),
+        ("20,000", post("compensations/discard", ids=[1, 2, 3, 4], reason="typo"), 200),
     )

@@ -1,6 +1,6 @@
 from rules.actions import (adjust, amend, cancel, cancel_lines, clock, confirm, count, extend,
-                           extend_all, give_back, item, kit, order, paid_order, restart, sale, ship,
-                           transfer, waiting_order, warehouse)
+                           extend_all, give_back, item, kit, line, order, paid_order, restart, sale,
+                           ship, transfer, waiting_order, warehouse)
 from rules.checks import available, raised, reply, shows, states, stock
 from support.harness import at
 
@@ -137,4 +137,17 @@ def test_waiting_counts_towards_the_limit_but_not_the_quota(story):
         ("the sale ends", clock(5), None),
         ("bob is served all the same", cancel("a"), 200, states(b="reserved", c="waiting")),
         ("the quota rises", sale("s", quantity=2), 200, states(c="reserved")),
+    )
+
+
+def test_an_order_that_names_a_warehouse_waits_for_that_one(story):
+    story(
+        ("5 in main", adjust({"A": 5}), 201),
+        ("a second warehouse", warehouse("east"), 200),
+        ("it wants east", waiting_order("a", [line("A", 2, warehouse="east")]), 202),
+        ("more in main", adjust({"A": 5}, "main"), 201, states(a="waiting")),
+        ("too few in east", adjust({"A": 1}, "east"), 201, states(a="waiting")),
+        ("a backorder makes up the rest", item("A", backorder_limit=1), 200, states(a="reserved")),
+        ("another wants east", waiting_order("b", [line("A", 1, warehouse="east")]), 202),
+        ("the first leaves", cancel("a"), 200, states(b="reserved")),
     )

@@ -1,9 +1,11 @@
 #include "domain/compensations/attempts.h"
 
 #include <algorithm>
+#include <set>
 
 #include "domain/oversight/watch.h"
 #include "domain/requests.h"
+#include "domain/stock/levels.h"
 #include "domain/stock/stock_change.h"
 
 namespace holdfast {
@@ -95,6 +97,7 @@ void move_to(Overlay& rows, CompensationState state, Compensation& compensation,
     compensation.retries_used = 0;
   } else {
     compensation.waits_in.clear();
+    compensation.set_aside = false;
     compensation.next_attempt_at.reset();
   }
   if (state == done || state == discarded) {
@@ -102,11 +105,13 @@ void move_to(Overlay& rows, CompensationState state, Compensation& compensation,
     const std::chrono::days kept(rows.policy.archive_days);
     rows.schedule({rows.now() + kept, TimerKind::archive, compensation.id});
   }
-  if constexpr (std::same_as<Document, Return>) {
-    if (before == pending && state != done) release_claims(rows, document);
-    document.attempts = compensation.attempts;
+  if (document.compensation == compensation.id) {
+    if constexpr (std::same_as<Document, Return>) {
+      if (before == pending && state != done) release_claims(rows, document);
+      document.attempts = compensation.attempts;
+    }
+    save_as(rows, std::move(document), state);
   }
-  save_as(rows, std::move(document), state);
   watch_change(rows, before, compensation);
 }
 
@@ -120,8 +125,14 @@ Compensation make_compensation(Overlay& rows, Document& document) {
   compensation.line_count = document.lines.size();
   compensation.sku = document.lines.front().sku;
   compensation.quantity = document.lines.front().quantity;
-  compensation.lane = Lane::returns;
-  if constexpr (std::same_as<Document, Adjustment>) {
+  if constexpr (std::same_as<Document, Return>) {
+    compensation.lane = Lane::returns;
+    std::set<std::string_view> orders = {""};
+    for (const Line& line : document.lines) {
+      if (orders.insert(line.order).second)
+        compensation.line_count += rows.find<Order>(line.order)->lines.size();
+    }
+  } else {
     const bool is_purchase = document.reason == "purchase";
     compensation.kind = is_purchase ? CompensationKind::purchase : CompensationKind::adjustment;
     compensation.takes_goods_out =
@@ -162,7 +173,12 @@ Obstacle attempt_for(Overlay& rows, const Compensation& compensation, Document& 
     }
   }
   // Goods set aside during a stock-take were not counted in it.
-  if (compensation.set_aside) document.occurred = rows.moment();
+  if (compensation.set_aside) {
+    const Warehouse& warehouse =
+        *find_warehouse(shop_of(rows), subject_of_backlog(compensation.waits_in));
+    const Moment thaw = warehouse.freezes.empty() ? *warehouse.thawed : rows.moment();
+    if (thaw.is_after(document.occurred) || !document.occurred.turn) document.occurred = thaw;
+  }
   const bool forced = trigger == Trigger::forced;
   const Caller caller =
       std::exchange(rows.caller, forced ? rows.caller : Caller{compensation.actor});
@@ -175,6 +191,9 @@ Obstacle attempt_for(Overlay& rows, const Compensation& compensation, Document& 
 template <class Document>
 void try_again(Overlay& rows, Compensation& compensation, Document document, Trigger trigger) {
   using enum CompensationState;
+  // A repair has given the document another.
+  if (document.compensation != compensation.id)
+    return move_to(rows, discarded, compensation, std::move(document));
   const Overlay::Savepoint start = rows.savepoint();
   const Obstacle obstacle = attempt_for(rows, compensation, document, trigger);
   if (obstacle.refusal) note_obstacle(compensation, obstacle, document.lines);

@@ -1,4 +1,7 @@
+#include <fmt/core.h>
+
 #include "domain/compensations/attempts.h"
+#include "domain/limits.h"
 #include "domain/oversight/audit.h"
 #include "domain/rules.h"
 
@@ -6,9 +9,16 @@ namespace holdfast {
 
 Outcome execute(Overlay& rows, const Intervene& command) {
   std::vector<Ref<Compensation>> results;
-  for (const std::string& id : command.ids) {
+  for (uint64_t lines = 0; const std::string& id : command.ids) {
     const auto* compensation = rows.find<Compensation>(id);
     if (compensation == nullptr) return not_found(table_of<Compensation>, id);
+    lines += compensation->line_count;
+    if (lines > limits::intervention_lines && !results.empty()) {
+      return Refusal{
+          Code::too_many,
+          fmt::format("These compensations and their orders have over {} lines. Send fewer.",
+                      limits::intervention_lines)};
+    }
     Audit audit(rows, command.action, id, command.reason);
     if (compensation->finished_at) {
       // It stays as it is, but that someone tried is worth knowing.

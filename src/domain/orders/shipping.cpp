@@ -71,17 +71,19 @@ Outcome execute(Overlay& rows, const ShipOrder& command) {
 
   Order order = *before;
   if (auto refusal = remember(order, action)) return *refusal;
+  const Cause cause{MovementKind::ship, command.order, rows.moment(command.occurred_at)};
   std::map<std::string, Quantity> promised_elsewhere;
   for (size_t position = 0; position < shares.size(); ++position) {
     OrderLine& line = order.lines[position];
     line.shipped += shares[position];
     for (Part& part : line.parts) {
       if (part.untracked || shares[position].zero()) continue;
+      if (order.returning.contains(part.sku)) part.shipped_after_return = cause.occurred;
       const Quantity moved = ship_part(part, shares[position] * part.per_unit, command.warehouse);
       if (moved.positive()) promised_elsewhere[part.sku] += moved;
     }
   }
-  const Cause cause{MovementKind::ship, command.order, rows.moment(command.occurred_at)};
+
   if (auto refusal = check_available(rows, promised_elsewhere, command.warehouse, cause.occurred)) {
     return *refusal;
   }

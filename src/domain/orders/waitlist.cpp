@@ -14,12 +14,19 @@ namespace {
 
 std::string everyone() { return queue_id(QueueKind::all_waiting_orders); }
 
+std::string level_queue(std::string_view sku, std::string_view warehouse) {
+  return queue_id(QueueKind::orders_for_level, joined_id(sku, warehouse));
+}
+
 void wait_for(Overlay& rows, Order& order, const Refusal& lack) {
   // No more than the order needs, or it could be passed over when it can be covered.
   Quantity wanted;
   if (lack.code == Code::out_of_stock) {
-    order.waits_in = queue_id(QueueKind::orders_for_sku, lack.shortfalls.front().sku);
-    wanted = lack.shortfalls.front().wanted;
+    const Shortfall& shortfall = lack.shortfalls.front();
+    order.waits_in = shortfall.warehouse.empty()
+                         ? queue_id(QueueKind::orders_for_sku, shortfall.sku)
+                         : level_queue(shortfall.sku, shortfall.warehouse);
+    wanted = shortfall.wanted;
   } else if (lack.code == Code::sale_sold_out) {
     order.waits_in = queue_id(QueueKind::orders_for_sale, lack.subject);
     for (const OrderLine& line : order.lines) {
@@ -43,19 +50,36 @@ Quantity room_in(Overlay& rows, std::string_view queue) {
       if (item.paused) return Quantity::units(-1);
       return std::max(Quantity(), available_of(shop_of(rows), item) + item.backorder_limit);
     }
+    case QueueKind::orders_for_level: {
+      const auto [sku, warehouse] = split_id(std::string(subject));
+      const Item& item = *rows.find<Item>(sku);
+      const Level* level = find_level(item, warehouse);
+      return (level != nullptr ? available_in(shop_of(rows), item, *level) : Quantity()) +
+             item.backorder_limit;
+    }
     default: return {};
   }
 }
 
-bool may_have_more(const Item& before, const Item& after) {
-  return before.paused != after.paused || after.backorder_limit > before.backorder_limit ||
-         after.safety_stock < before.safety_stock ||
-         std::ranges::any_of(
-             after.levels,
-             [&](const Level& level) {
-               const Level* old = find_level(before, level.warehouse);
-               return old == nullptr || level.counters.unpromised() > old->counters.unpromised();
-             });
+// Adds the item's queues for which there may now be more.
+void add_queues_of(const Shop& shop, const Item& before, const Item& after,
+                   std::vector<std::string>& queues) {
+  const size_t queues_before = queues.size();
+  const bool everywhere = before.paused != after.paused ||
+                          after.backorder_limit > before.backorder_limit ||
+                          after.safety_stock < before.safety_stock;
+  if (everywhere) {
+    for (const Warehouse& warehouse : shop.warehouses)
+      queues.push_back(level_queue(after.id, warehouse.id));
+  } else {
+    for (const Level& level : after.levels) {
+      const Level* old = find_level(before, level.warehouse);
+      if (old != nullptr && level.counters.unpromised() <= old->counters.unpromised()) continue;
+      queues.push_back(level_queue(after.id, level.warehouse));
+    }
+  }
+  if (everywhere || queues.size() > queues_before)
+    queues.push_back(queue_id(QueueKind::orders_for_sku, after.id));
 }
 
 bool sells_from_the_same(const Shop& before, const Shop& after) {
@@ -72,9 +96,7 @@ std::vector<std::string> queues_to_serve(Overlay& rows, const Overlay::Savepoint
   }
   std::vector<std::string> queues;
   for (const auto [before, after] : rows.changed_since<Item>(since)) {
-    if (before != nullptr && may_have_more(*before, *after)) {
-      queues.push_back(queue_id(QueueKind::orders_for_sku, after->id));
-    }
+    if (before != nullptr) add_queues_of(shop_of(rows), *before, *after, queues);
   }
   for (const auto [before, after] : rows.changed_since<SaleCounter>(since)) {
     const bool is_quota = after->id.find(id_separator) == std::string::npos;

@@ -48,16 +48,28 @@ void uncount_pending(Overlay& rows, Time pending_since) {
   }
 }
 
-std::optional<std::string> failure_rate_problem(Overlay& rows) {
+PeriodCount ended_in_the_last_day(Overlay& rows) {
   PeriodCount day;
   for (const PeriodCount& hour : rows.find<Watch>("")->ended_by_hour) {
     if (hour.start + 24h <= rows.now()) continue;
     day.count += hour.count;
     day.failed += hour.failed;
   }
-  if (day.failed * 100 <= day.count * failed_percent_max) return std::nullopt;
-  return fmt::format("{} of the {} compensations that ended in the last day failed.", day.failed,
-                     day.count);
+  return day;
+}
+
+// True if the rate is too high. It can also rise with no new failure, as old successes leave the
+// day, so it is reviewed while the day has any.
+bool judge_failure_rate(Overlay& rows) {
+  const PeriodCount day = ended_in_the_last_day(rows);
+  if (day.failed > 0 && !std::exchange(rows.edit<Watch>("").has_rate_timer, true)) {
+    rows.schedule({rows.now() + review_every, TimerKind::alert});
+  }
+  if (day.failed * 100 <= day.count * failed_percent_max) return false;
+  raise_alert(rows, AlertKind::failure_rate, all_compensations,
+              fmt::format("{} of the {} compensations that ended in the last day failed.",
+                          day.failed, day.count));
+  return true;
 }
 
 std::optional<std::string> sku_problem(Overlay& rows, std::string_view sku) {
@@ -84,11 +96,8 @@ void alert_on_failure(Overlay& rows, const Compensation& failed) {
   if (times.size() > sku_failures_an_hour_max) times.erase(times.begin());
   times.push_back(rows.now());
 
-  auto problem = failure_rate_problem(rows);
-  if (problem && raise_alert(rows, AlertKind::failure_rate, all_compensations, *problem)) {
-    rows.schedule({rows.now() + review_every, TimerKind::alert});
-  }
-  problem = sku_problem(rows, failed.sku);
+  judge_failure_rate(rows);
+  const auto problem = sku_problem(rows, failed.sku);
   if (problem && raise_alert(rows, AlertKind::sku_failures, failed.sku, *problem)) {
     rows.schedule({rows.now() + review_every, TimerKind::alert, failed.sku});
   }
@@ -121,10 +130,11 @@ void on_delays_timer(Overlay& rows) {
 }
 
 void on_alert_timer(Overlay& rows, std::string_view sku) {
-  if (sku.empty() ? failure_rate_problem(rows) : sku_problem(rows, sku)) {
+  if (sku.empty()) {
+    rows.edit<Watch>("").has_rate_timer = false;
+    if (!judge_failure_rate(rows)) resolve_alert(rows, AlertKind::failure_rate, all_compensations);
+  } else if (sku_problem(rows, sku)) {
     rows.schedule({rows.now() + review_every, TimerKind::alert, std::string(sku)});
-  } else if (sku.empty()) {
-    resolve_alert(rows, AlertKind::failure_rate, all_compensations);
   } else {
     resolve_alert(rows, AlertKind::sku_failures, sku);
   }

@@ -37,7 +37,7 @@ struct Compensation {
   std::string sku;  // With `quantity`: the line that is in the way, or else the first.
   Quantity quantity;
   Lane lane{};
-  uint64_t line_count = 0;
+  uint64_t line_count = 0;  // With its orders' lines: roughly what an attempt costs.
   bool takes_goods_out = false;
   bool set_aside = false;  // It came during a freeze that it still waits on.
   Time pending_since;

@@ -22,7 +22,8 @@ struct Movement {
     return after - before + Counters{.on_hand = already_counted};
   }
   [[nodiscard]] bool moves_goods() const {
-    return after.on_hand != before.on_hand || after.damaged != before.damaged;
+    return kind == MovementKind::repair || after.on_hand != before.on_hand ||
+           after.damaged != before.damaged;
   }
 };
 BOOST_DESCRIBE_STRUCT(Movement, (),

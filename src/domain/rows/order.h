@@ -28,8 +28,10 @@ struct Part {
   std::vector<Allocation> allocations;
   bool untracked = false;
   Quantity returned;
+  std::optional<Moment> shipped_after_return{};  // The last shipment that a return had overtaken.
 };
-BOOST_DESCRIBE_STRUCT(Part, (), (sku, per_unit, allocations, untracked, returned))
+BOOST_DESCRIBE_STRUCT(Part, (),
+                      (sku, per_unit, allocations, untracked, returned, shipped_after_return))
 
 struct OrderLine {
   std::string sku;

@@ -76,8 +76,9 @@ struct Watch {
   std::vector<PeriodCount> pending_by_minute;  // Those that are not yet delayed.
   uint64_t delayed = 0;
   std::vector<PeriodCount> ended_by_hour;
+  bool has_rate_timer = false;
 };
-BOOST_DESCRIBE_STRUCT(Watch, (), (id, pending_by_minute, delayed, ended_by_hour))
+BOOST_DESCRIBE_STRUCT(Watch, (), (id, pending_by_minute, delayed, ended_by_hour, has_rate_timer))
 
 // When the last few compensations for a SKU failed.
 struct SkuFailures {

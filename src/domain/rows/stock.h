@@ -38,6 +38,10 @@ BOOST_DESCRIBE_STRUCT(Counters, (), (on_hand, reserved, committed, damaged))
 struct Moment {
   Time at;
   std::optional<uint64_t> turn;
+
+  [[nodiscard]] bool is_after(const Moment& other) const {
+    return turn && other.turn ? turn > other.turn : at > other.at;
+  }
 };
 BOOST_DESCRIBE_STRUCT(Moment, (), (at, turn))
 
@@ -51,13 +55,15 @@ struct Level {
   CountBasis count_basis{};
   uint64_t flow_page = 0;
   Time flow_latest_at;
+  uint64_t count_accepted_in_turn = 0;
 
   [[nodiscard]] std::optional<Time> counted_at() const {
     return counted ? std::optional(counted->at) : std::nullopt;
   }
 };
 BOOST_DESCRIBE_STRUCT(Level, (),
-                      (warehouse, counters, counted, count_basis, flow_page, flow_latest_at))
+                      (warehouse, counters, counted, count_basis, flow_page, flow_latest_at,
+                       count_accepted_in_turn))
 
 struct Component {
   std::string sku;
@@ -112,8 +118,9 @@ struct Warehouse {
   std::vector<std::string> regions;
   bool unsellable = false;
   std::vector<OpenFreeze> freezes;
+  std::optional<Moment> thawed;
 };
-BOOST_DESCRIBE_STRUCT(Warehouse, (), (id, priority, regions, unsellable, freezes))
+BOOST_DESCRIBE_STRUCT(Warehouse, (), (id, priority, regions, unsellable, freezes, thawed))
 
 // The holds that were open at `made_at` last at least until `expires_at`.
 struct HoldExtension {

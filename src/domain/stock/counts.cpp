@@ -33,6 +33,7 @@ Quantity apply_count(Overlay& rows, const CountStock& command, const CountLine& 
   }
   const Quantity variance = on_hand - level.counters.on_hand;
   level.counted = moment;
+  level.count_accepted_in_turn = *rows.moment().turn;
   level.count_basis = command.basis;
   move_level(rows, line.sku, level, {.on_hand = variance},
              {MovementKind::count, command.id, moment});

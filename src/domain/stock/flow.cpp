@@ -13,8 +13,9 @@ std::string page_id(std::string_view sku, const Level& level, uint64_t page) {
 
 bool count_came_after(const Level& level, const Moment& moment) {
   if (!level.counted) return false;
-  if (level.counted->turn && moment.turn) return *moment.turn <= *level.counted->turn;
-  return moment.at <= level.counted->at;
+  // A count from a clock that runs fast has not seen what is happening only now.
+  if (moment.turn && *moment.turn > level.count_accepted_in_turn) return false;
+  return !moment.is_after(*level.counted);
 }
 
 void record_flow(Overlay& rows, std::string_view sku, Level& level, const FlowEntry& entry) {

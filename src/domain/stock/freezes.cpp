@@ -37,9 +37,10 @@ Outcome execute(Overlay& rows, const EndFreeze& command) {
   Freeze freeze = *stored;
   freeze.state = FreezeState::ended;
   freeze.ends_at = std::min(freeze.ends_at, rows.now());
-  auto& open = edit_warehouse(rows, freeze.warehouse).freezes;
-  std::erase_if(open, [&](const OpenFreeze& entry) { return entry.id == freeze.id; });
-  const bool thawed = open.empty();
+  Warehouse& warehouse = edit_warehouse(rows, freeze.warehouse);
+  std::erase_if(warehouse.freezes, [&](const OpenFreeze& entry) { return entry.id == freeze.id; });
+  const bool thawed = warehouse.freezes.empty();
+  if (thawed) warehouse.thawed = rows.moment();
   Ref<Freeze> saved = rows.put(std::move(freeze));
   rows.emit(EventType::freeze_ended, saved);
   if (thawed) wake_compensations(rows, backlog_id(WaitsFor::thaw, saved->warehouse));

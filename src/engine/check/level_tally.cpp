@@ -27,11 +27,7 @@ void correct_returns(View& view, const Level& level, LevelRepair& repair,
   const auto is_here = [&](const LevelTotal& total) {
     return total.sku == repair.sku && total.warehouse == repair.warehouse;
   };
-  view.scan<Return>("", [&](const Return& received) {
-    if (std::ranges::none_of(received.restocked, is_here) &&
-        std::ranges::count(received.lines, repair.sku, &Line::sku) == 0) {
-      return true;
-    }
+  view.list<Return>({{{Index::sku, repair.sku}}}, [&](const Return& received) {
     for (const LevelTotal& missing : unmoved_by(view, received)) {
       if (!is_here(missing)) continue;
       const Quantity seen =

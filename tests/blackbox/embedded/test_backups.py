@@ -176,9 +176,8 @@ def remove(path):
 @pytest.mark.parametrize("damage", [flip_a_bit, cut_short, zero_the_end, zero_it_all, remove])
 def test_damage_to_any_file_is_refused_and_leaves_nothing(module_server, busy_backup, tmp_path,
                                                           damage):
-    # RocksDB writes OPTIONS for people, and never reads it.
     names = [path.relative_to(busy_backup) for path, content in contents(busy_backup).items()
-             if content and not path.name.startswith("OPTIONS")]
+             if content]
     assert len(names) > 3
     accepted = []
     for number, name in enumerate(names):
