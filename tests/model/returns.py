@@ -129,7 +129,8 @@ def apply_return(shop, received, moment, forced):
             arrivals += [(part.sku, asked["warehouse"], quantity * part.per_unit, asked, moment)
                          for part in shop.parts_of(sku) if part.tracked]
     destinations = [asked.get("warehouse") for asked in received.body["lines"]]
-    destinations += [arrival[1] for arrival in arrivals] + sources
+    if not awaited or received.set_aside or not received.waited:
+        destinations += [arrival[1] for arrival in arrivals] + sources
     received.frozen_by = shop.first_frozen(destinations)
     received.sku_in_the_way = awaited[0] if awaited and not received.frozen_by else None
     for sku, warehouse, quantity, asked, date in arrivals:

@@ -147,7 +147,7 @@ Compensation make_compensation(Overlay& rows, Document& document) {
 
 template <class Document>
 Outcome apply_or_defer_new(Overlay& rows, Document document) {
-  const Obstacle obstacle = attempt(rows, document, Waiting::applies);
+  const Obstacle obstacle = attempt(rows, document, Waiting::freezes_first);
   if (obstacle.is_final()) return *obstacle.refusal;
   if (!obstacle.refusal) {
     return {save_as(rows, std::move(document), CompensationState::done), Effect::created};
@@ -182,7 +182,8 @@ Obstacle attempt_for(Overlay& rows, const Compensation& compensation, Document& 
   const bool forced = trigger == Trigger::forced;
   const Caller caller =
       std::exchange(rows.caller, forced ? rows.caller : Caller{compensation.actor});
-  Obstacle obstacle = attempt(rows, document, forced ? Waiting::overridden : Waiting::applies);
+  const Waiting unforced = compensation.set_aside ? Waiting::freezes_first : Waiting::applies;
+ Obstacle obstacle = attempt(rows, document, forced ? Waiting::overridden : unforced);
   rows.caller = caller;
   if (obstacle.is_final()) rows.rollback(start);
   return obstacle;

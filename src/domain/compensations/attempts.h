@@ -20,8 +20,11 @@ struct Obstacle {
 // For what `apply_stock_change` refused.
 Obstacle obstacle_to_stock_change(Refusal refusal);
 
-// Overriding sets aside all that waiting could mend, and nothing else.
-enum class Waiting { applies, overridden };
+enum class Waiting {
+  applies,
+  freezes_first,  // For goods that are not on the shelf yet, since a freeze changes their date.
+  overridden,  // Passes over all that waiting could mend, and nothing else.
+};
 
 // What each kind supplies. On an obstacle the argument is unchanged, and the caller rolls back.
 Obstacle try_to_apply(Overlay& rows, Adjustment& adjustment, Waiting waiting);

@@ -70,7 +70,7 @@ Quantity take_back(Overlay& rows, SoldGoods& sold, const ReturnedPart& returned,
 Obstacle restock_unmatched(Overlay& rows, const ReturnedPart& part, Waiting waiting,
                            Totals& totals) {
   if (rows.find<Item>(part.sku) == nullptr) {
-    if (waiting == Waiting::applies)
+    if (waiting != Waiting::overridden)
       return {unknown_sku(part.sku), backlog_id(WaitsFor::sku, part.sku)};
     rows.edit<Item>(part.sku).decimals = part.quantity.decimals();
   }
@@ -95,8 +95,9 @@ Obstacle restock_sold(Overlay& rows, SoldGoods& sold, const ReturnedPart& part, 
     return {exceeds_order(sold.order(), part.sku,
                           "had the units cancelled that this return waited for")};
   }
-  if (waiting == Waiting::applies && part.quantity > sold.shipped_and_out(part.sku)) {
-    if (auto frozen = part.warehouse.empty() ? check_sources_not_frozen(rows, sold, part.sku)
+  if (waiting != Waiting::overridden && part.quantity > sold.shipped_and_out(part.sku)) {
+    const bool may_be_set_aside = waiting == Waiting::freezes_first && part.warehouse.empty();
+ if (auto frozen = may_be_set_aside ? check_sources_not_frozen(rows, sold, part.sku)
                                              : std::nullopt) {
       return obstacle_to_stock_change(std::move(*frozen));
     }
@@ -115,9 +116,9 @@ Obstacle restock_sold(Overlay& rows, SoldGoods& sold, const ReturnedPart& part, 
 
 Obstacle try_to_apply(Overlay& rows, Return& received, Waiting waiting) {
   Orders orders(rows);
-  // A freeze comes first, since it changes the date of the goods.
+  
   for (const ReturnedPart& part : received.parts) {
-    if (waiting == Waiting::applies && !part.warehouse.empty() && is_frozen(rows, part.warehouse)) {
+    if (waiting != Waiting::overridden && !part.warehouse.empty() && is_frozen(rows, part.warehouse)) {
       return obstacle_to_stock_change(inventory_locked(part.warehouse));
     }
   }
@@ -133,6 +134,8 @@ Obstacle try_to_apply(Overlay& rows, Return& received, Waiting waiting) {
     if (!first_wait.refusal || obstacle.refusal->code == Code::inventory_locked)
       first_wait = std::move(obstacle);
   }
+
+  if (first_wait.refusal && waiting != Waiting::freezes_first) return first_wait;
 
   Totals restocked;
   restocking.later.emplace_back(received.occurred, std::move(restocking.on_its_date));
