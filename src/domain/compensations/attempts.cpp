@@ -183,7 +183,7 @@ Obstacle attempt_for(Overlay& rows, const Compensation& compensation, Document& 
   const Caller caller =
       std::exchange(rows.caller, forced ? rows.caller : Caller{compensation.actor});
   const Waiting unforced = compensation.set_aside ? Waiting::freezes_first : Waiting::applies;
- Obstacle obstacle = attempt(rows, document, forced ? Waiting::overridden : unforced);
+  Obstacle obstacle = attempt(rows, document, forced ? Waiting::overridden : unforced);
   rows.caller = caller;
   if (obstacle.is_final()) rows.rollback(start);
   return obstacle;

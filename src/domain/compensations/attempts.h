@@ -23,7 +23,7 @@ Obstacle obstacle_to_stock_change(Refusal refusal);
 enum class Waiting {
   applies,
   freezes_first,  // For goods that are not on the shelf yet, since a freeze changes their date.
-  overridden,  // Passes over all that waiting could mend, and nothing else.
+  overridden,     // Passes over all that waiting could mend, and nothing else.
 };
 
 // What each kind supplies. On an obstacle the argument is unchanged, and the caller rolls back.

@@ -97,8 +97,8 @@ Obstacle restock_sold(Overlay& rows, SoldGoods& sold, const ReturnedPart& part, 
   }
   if (waiting != Waiting::overridden && part.quantity > sold.shipped_and_out(part.sku)) {
     const bool may_be_set_aside = waiting == Waiting::freezes_first && part.warehouse.empty();
- if (auto frozen = may_be_set_aside ? check_sources_not_frozen(rows, sold, part.sku)
-                                             : std::nullopt) {
+    if (auto frozen =
+            may_be_set_aside ? check_sources_not_frozen(rows, sold, part.sku) : std::nullopt) {
       return obstacle_to_stock_change(std::move(*frozen));
     }
     return {Refusal{Code::wrong_state,
@@ -116,9 +116,10 @@ Obstacle restock_sold(Overlay& rows, SoldGoods& sold, const ReturnedPart& part, 
 
 Obstacle try_to_apply(Overlay& rows, Return& received, Waiting waiting) {
   Orders orders(rows);
-  
+
   for (const ReturnedPart& part : received.parts) {
-    if (waiting != Waiting::overridden && !part.warehouse.empty() && is_frozen(rows, part.warehouse)) {
+    if (waiting != Waiting::overridden && !part.warehouse.empty() &&
+        is_frozen(rows, part.warehouse)) {
       return obstacle_to_stock_change(inventory_locked(part.warehouse));
     }
   }

@@ -46,6 +46,7 @@ rocksdb::ColumnFamilyOptions family_options(Family family,
   table.block_size = size_t{16} * 1024;
   // Indexes and filters grow with the data, so they live in the cache, in pieces.
   table.cache_index_and_filter_blocks = true;
+  table.pin_l0_filter_and_index_blocks_in_cache = true;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
 
   rocksdb::ColumnFamilyOptions options;
@@ -66,7 +67,8 @@ rocksdb::ColumnFamilyOptions family_options(Family family,
   if (family == Family::rows) {
     table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(12));
     table.partition_filters = true;
-    table.metadata_block_size = uint64_t{16} * 1024;
+    table.metadata_block_size = uint64_t{64} * 1024;
+    table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
     options.memtable_whole_key_filtering = true;
     options.memtable_prefix_bloom_size_ratio = 0.02;
   }

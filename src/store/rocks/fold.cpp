@@ -1,6 +1,7 @@
 #include "store/rocks/fold.h"
 
 #include <rocksdb/sst_file_writer.h>
+#include <rocksdb/table.h>
 #include <boost/endian/conversion.hpp>
 #include <boost/sort/pdqsort/pdqsort.hpp>
 
@@ -70,6 +71,11 @@ class TableFileWriter {
     rocksdb::Options options = database->GetOptions(database[family]);
     // Compaction soon rewrites the file, and compresses it then.
     options.compression = rocksdb::kNoCompression;
+    // It is small enough for a whole index and filter, which are much quicker to ask.
+    auto table = *options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
+    table.index_type = rocksdb::BlockBasedTableOptions::kBinarySearch;
+    table.partition_filters = false;
+    options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
     return options;
   }
 
