@@ -36,6 +36,7 @@ rocksdb::DBOptions database_options(bool may_create) {
   options.compaction_readahead_size = 2 * mebibyte;
   options.max_log_file_size = 8 * mebibyte;
   options.keep_log_file_num = 4;
+  options.stats_dump_period_sec = 0;
   return options;
 }
 
@@ -113,6 +114,7 @@ Database::Database(const std::filesystem::path& directory) {
         fmt::format("another process is using {}: {}", directory.string(), status.ToString()));
   }
   require_ok(status);
+  db_->GetDBOptions().info_log->Flush();  // Or a server that changes nothing would write it later.
   if (!stored_format) write_private_line(format_file, format);
 }
 
