@@ -39,7 +39,7 @@ class Remote {
   simdjson::dom::parser parser_;
 };
 
-inline std::string_view text_of(simdjson::dom::element string) { return string; }
+inline std::string_view text_of(simdjson::dom::element text) { return text.get_string().value(); }
 Quantity quantity_of(simdjson::dom::element number);
 
 }  // namespace holdfast::cli

@@ -52,8 +52,8 @@ class View : public RowSource {
   }
   // Null if absent.
   template <class Row>
-  Ref<Row> find(std::string id) {
-    Slot slot{.table = table_of<Row>, .id = std::move(id)};
+  Ref<Row> find(const std::string& id) {
+    Slot slot{.table = table_of<Row>, .id = id};
     load(std::array{&slot});
     return std::static_pointer_cast<const Row>(slot.stored);
   }
