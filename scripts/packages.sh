@@ -5,13 +5,21 @@ clang_version=19
 server_packages=(
   g++ cmake ninja-build ccache pkgconf
   'libboost1.81-dev|libboost-dev' 'libboost-url1.81-dev|libboost-url-dev'
-  libabsl-dev libcli11-dev libcsv-dev libfmt-dev libmimalloc-dev librocksdb-dev libsimdjson-dev
-  libssl-dev libtomlplusplus-dev libxxhash-dev prometheus-cpp-dev
+  libabsl-dev libcli11-dev libcsv-dev libfmt-dev libmariadb-dev libmimalloc-dev libpq-dev
+  librocksdb-dev libsimdjson-dev libssl-dev libtomlplusplus-dev libxxhash-dev prometheus-cpp-dev
 )
-test_packages=(libgtest-dev python3-pytest curl strace)
-lint_packages=("clang-format-$clang_version" "clang-tidy-$clang_version" flake8 mypy shellcheck)
+# MariaDB's core packages have no service. PyMySQL needs cryptography to log in to MySQL.
+database_packages=(
+  postgresql mariadb-server-core mariadb-client-core openssl
+  python3-cryptography python3-psycopg2 python3-pymysql
+)
+test_packages=(libgtest-dev python3-pytest python3-pytest-xdist curl strace)
+lint_packages=(
+  "clang-format-$clang_version" "clang-tidy-$clang_version" flake8 libgtest-dev mypy
+  python3-typeshed shellcheck
+)
 # redis-tools holds the server's binary too, and unlike redis-server it starts no service.
-bench_packages=(python3 redis-tools wrk)
+bench_packages=(python3 redis-tools sysbench wrk)
 
 is_installed() { [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
 
@@ -36,6 +44,25 @@ boost_is_recent() {
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
+apt_install() {
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -o DPkg::Lock::Timeout=300 install --yes --no-install-recommends "$@" >/dev/null
+}
+
+# Left to itself, the postgresql package makes a cluster, and starts it now and at every boot.
+apt_install_without_cluster() (
+  setting=/etc/postgresql-common/createcluster.d/holdfast-dev.conf
+  # A service that was there before is someone's own, and stays as it is.
+  if is_installed postgresql-common; then had_service=true; else had_service=false; fi
+  trap 'as_root rm --force "$setting"' EXIT
+  as_root mkdir --parents "${setting%/*}"
+  echo 'create_main_cluster = false' | as_root tee "$setting" >/dev/null
+  apt_install "$@"
+  if $had_service; then return; fi
+  as_root update-rc.d postgresql disable >&2
+  if [[ -d /run/systemd/system ]]; then as_root systemctl --quiet disable --now postgresql; fi
+)
+
 install_missing() {
   if ! command -v apt-get >/dev/null; then
     echo "There is no apt-get here, so nothing is installed. This task needs the like of: $*" >&2
@@ -48,8 +75,11 @@ install_missing() {
   as_root apt-get -qq update >&2
   for wanted in "${missing[@]}"; do names+=("$(first_on_offer "$wanted")"); done
   echo "Installing: ${names[*]}" >&2
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get -qq -o DPkg::Lock::Timeout=300 install --yes --no-install-recommends "${names[@]}" >/dev/null
+  if [[ " ${names[*]} " == *' postgresql '* ]]; then
+    apt_install_without_cluster "${names[@]}"
+  else
+    apt_install "${names[@]}"
+  fi
 }
 
 # Unpacked, not installed: on Debian 12 it comes only with the Prometheus service.
