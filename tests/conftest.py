@@ -1,44 +1,91 @@
 """Fixtures for tests that run real servers. Each such test runs once for every store."""
 
+import functools
+import os
 import shutil
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support.server import Deployment  # noqa: E402 (only later imports are rewritten)
+# Only later imports are rewritten.
+from scripts.databases import SERVERS  # noqa: E402
+from support.databases import DatabasePool  # noqa: E402
+from support.deployment import Deployment  # noqa: E402
 
-# For each store, a context manager that makes an empty one and gives the `serve` options that
-# name it. A new store needs only a row here.
-STORES = {
-    "embedded": lambda: nullcontext({}),
-}
+STORES = ["embedded", *SERVERS]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "one_node: `server` is one process, on SQL stores too")
+
+
+def pytest_collection_modifyitems(items):
+    """A test that asks for a database does not run on the embedded store."""
+    items[:] = [item for item in items
+                if not ({"database", "new_database"} & set(item.fixturenames)
+                        and item.callspec.params["store"] == "embedded")]
 
 
 @pytest.fixture(scope="session", params=STORES)
 def store(request):
+    if request.param in SERVERS and (reason := SERVERS[request.param].why_unavailable()):
+        (pytest.fail if os.environ.get("HOLDFAST_REQUIRE_MYSQL") else pytest.skip)(reason)
     return request.param
 
 
+@pytest.fixture(scope="session")
+def pool_of():
+    """Starts a store's database server when it is first asked for."""
+    with ExitStack() as stack:
+        @functools.cache
+        def pool_of(store):
+            kind = SERVERS[store]
+            return DatabasePool(stack.enter_context(kind(kind.test_settings)))
+
+        yield pool_of
+
+
 @contextmanager
-def deployed(store, folder):
-    with STORES[store]() as options, Deployment(folder, options) as deployment:
+def deployed(store, pool_of, folder):
+    with (pool_of(store).emptied() if store in SERVERS else nullcontext() as database,
+          Deployment(folder, database) as deployment):
         yield deployment
     # RocksDB sets aside tens of megabytes for each log, and pytest keeps its last three runs.
     shutil.rmtree(folder / "data", ignore_errors=True)
 
 
+def start_usual_server(deployment, request):
+    if deployment.database and not request.node.get_closest_marker("one_node"):
+        return deployment.start_nodes()
+    return deployment.start()
+
+
 @pytest.fixture
-def deployment(store, tmp_path):
+def deployment(store, pool_of, tmp_path):
     """For a test that chooses its server's options, or wants several."""
-    with deployed(store, tmp_path) as deployment:
+    with deployed(store, pool_of, tmp_path) as deployment:
         yield deployment
 
 
 @pytest.fixture
-def server(deployment):
-    return deployment.start()
+def database(deployment):
+    """The one behind `deployment`. Later tests get its tables, so change only their rows."""
+    return deployment.database
+
+
+@pytest.fixture
+def new_database(store, pool_of):
+    """One with no tables, for `Deployment(folder, new_database)`."""
+    with pool_of(store).new() as database:
+        yield database
+
+
+@pytest.fixture
+def server(deployment, request):
+    """On a SQL store, two nodes."""
+    return start_usual_server(deployment, request)
 
 
 @pytest.fixture
@@ -48,7 +95,7 @@ def shop(server):
 
 
 @pytest.fixture(scope="module")
-def module_server(store, tmp_path_factory):
+def module_server(store, pool_of, tmp_path_factory, request):
     """One server for a whole table of cases, which must not depend on each other."""
-    with deployed(store, tmp_path_factory.mktemp("module")) as deployment:
-        yield deployment.start()
+    with deployed(store, pool_of, tmp_path_factory.mktemp("module")) as deployment:
+        yield start_usual_server(deployment, request)

@@ -1,8 +1,9 @@
-"""A JSON client for one server. It knows HTTP and the API's conventions, and no route."""
+"""A JSON client for one shop. It knows HTTP and the API's conventions, and no route."""
 
 import http.client
+import itertools
 import json
-from collections import deque
+from collections import defaultdict, deque
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from decimal import Decimal
@@ -62,20 +63,24 @@ def encode(body):
 
 
 class Client:
-    """Keeps connections alive, and never retries. Threads may share one."""
+    """Keeps connections alive, and never retries. Threads may share one.
 
-    def __init__(self, url, key):
-        self._idle = deque()
-        self.point_at(url, key)
+    Given several URLs, it sends each request to the next in turn.
+    """
 
-    def point_at(self, url, key):
+    def __init__(self, urls, key):
+        self._idle = defaultdict(deque)
+        self.point_at(urls, key)
+
+    def point_at(self, urls, key):
         self.close()
-        self._address = urlsplit(url).netloc
+        self._addresses = itertools.cycle([urlsplit(url).netloc for url in urls])
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
 
     def close(self):
-        while self._idle:
-            self._idle.pop().close()
+        for connections in list(self._idle.values()):
+            while connections:
+                connections.pop().close()
 
     def get(self, path, **query):
         return self.request("GET", path, **query)
@@ -86,16 +91,17 @@ class Client:
     def request(self, method, path, body=None, **query):
         query = {name: value for name, value in query.items() if value is not None}
         target = f"{path}?{urlencode(query, doseq=True)}" if query else path
+        address = next(self._addresses)
         try:
-            connection = self._idle.pop()
+            connection = self._idle[address].pop()
         except IndexError:
-            connection = self._connect()
+            connection = self._connect(address)
         with ExitStack() as on_failure:
             on_failure.callback(connection.close)
             connection.request(method, target, encode(body), self._headers)
             reply = Reply.read(connection.getresponse())
             on_failure.pop_all()
-        self._idle.append(connection)
+        self._idle[address].append(connection)
         return reply
 
     def race(self, writes):
@@ -108,7 +114,7 @@ class Client:
             unfinished = []
             for path, body in writes:
                 content = encode(body)
-                connection = stack.enter_context(closing(self._connect()))
+                connection = stack.enter_context(closing(self._connect(next(self._addresses))))
                 headers = {**self._headers, "Content-Length": len(content)}
                 connection.request("POST", path, content[:-1], headers)
                 unfinished.append((connection, content[-1:]))
@@ -116,5 +122,6 @@ class Client:
                 connection.send(last_byte)
             return [Reply.read(connection.getresponse()) for connection, _ in unfinished]
 
-    def _connect(self):
-        return http.client.HTTPConnection(self._address, timeout=TIMEOUT_SECONDS)
+    @staticmethod
+    def _connect(address):
+        return http.client.HTTPConnection(address, timeout=TIMEOUT_SECONDS)

@@ -2,13 +2,13 @@
 fails on request. Quantities are int or Decimal, and times in requests may be datetimes."""
 
 import json
-import os
 import select
 import subprocess
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
-from pathlib import Path
 from typing import Any, NamedTuple
+
+from support.server import holdfast_binary
 
 START = datetime(2030, 1, 1, tzinfo=timezone.utc)
 HANG_SECONDS = 120
@@ -53,9 +53,8 @@ def differences(expected, got, path=""):
 
 class Harness:
     def __init__(self, directory):
-        build = os.environ.get("HOLDFAST_BUILD", Path(__file__).parents[2] / "build" / "release")
-        self._process = subprocess.Popen(
-            [Path(build) / "harness", directory], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._process = subprocess.Popen([holdfast_binary().with_name("harness"), directory],
+                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._event_cursor = None
 
     def __enter__(self):

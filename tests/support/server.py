@@ -1,10 +1,10 @@
-"""Runs real `holdfast` processes, on loopback and inside one temporary folder."""
+"""Runs a real `holdfast` process, on loopback and inside one temporary folder."""
 
 import json
 import os
 import signal
 import subprocess
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -36,16 +36,16 @@ class Server:
     `admin_key` the server makes its own. `shop` follows the server from port to port.
     """
 
-    def __init__(self, folder, options, admin_key, log_file):
+    def __init__(self, folder, data, options, admin_key, log_file):
         self.folder = folder
-        self.data = folder / "data"
+        self.data = data
         self.options = options
         self.admin_key = admin_key
         self.variables = {}
         self.log_file = log_file
         self.process = None
         self.url = self.key = None
-        self.shop = Shop("", None)
+        self.shop = Shop([], None)
 
     @property
     def address(self):
@@ -72,11 +72,14 @@ class Server:
 
     def start(self, wrapper=()):
         self.launch(wrapper)
+        return self.wait_until_listening()
+
+    def wait_until_listening(self):
         wait_until(lambda: not self.running or self.logged("listening"), "the server to listen")
         assert self.running, f"the server did not start: {self.log_text()}"
         self.url = self.logged("listening")[0]["url"]
         self.key = self.admin_key or self._saved_key()
-        self.shop.point_at(self.url, self.key)
+        self.shop.point_at([self.url], self.key)
         return self
 
     def fail_to_start(self, exit_code=1):
@@ -110,7 +113,7 @@ class Server:
         self.start()
 
     def client(self, key):
-        return closing(Shop(self.url, key))
+        return closing(Shop([self.url], key))
 
     def command(self, *arguments, stdin=subprocess.DEVNULL, seconds=PATIENCE_SECONDS, **variables):
         """Runs a client command, always with a URL so that it finds no other server."""
@@ -133,47 +136,3 @@ class Server:
     def _saved_key(self):
         key_file = self.data / "admin.key"
         return key_file.read_text().strip() if key_file.exists() else self.key
-
-
-class Deployment:
-    """The servers of one test, which share a folder and a store.
-
-    On leaving, each server that was started must pass the check and stop cleanly, unless the test
-    ended it itself.
-    """
-
-    def __init__(self, folder, store_options):
-        self._folder = folder
-        self._store_options = store_options
-        self._servers = []
-
-    def add(self, admin_key=ADMIN_KEY, **options):
-        """Returns a server that is not started yet. `max_queue=1` means `--max-queue 1`."""
-        log_file = self._folder / f"server-{len(self._servers)}.log"
-        server = Server(self._folder, {**self._store_options, **options}, admin_key, log_file)
-        self._servers.append(server)
-        return server
-
-    def start(self, **options):
-        return self.add(**options).start()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_error):
-        with ExitStack() as stack:
-            for server in self._servers:
-                stack.callback(self._retire, server)
-
-    @staticmethod
-    def _retire(server):
-        server.shop.close()
-        if server.process is None:
-            return
-        try:
-            assert server.running, f"the server died: {server.log_text()}"
-            server.shop.require_no_drift()
-            server.stop()
-        finally:
-            if server.running:
-                server.kill()

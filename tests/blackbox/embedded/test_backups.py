@@ -11,7 +11,7 @@ import pytest
 
 from support.clock import sleep_past, wait_until
 from support.commands import complaint_of, json_lines_of, output_of
-from support.server import Deployment
+from support.deployment import Deployment
 from support.shop import freeze, goods_back, ids, new_id, order
 
 # Enough for the store to have folded its log into tables, several times.
@@ -57,7 +57,7 @@ def selling(shop):
 @pytest.fixture(scope="module")
 def busy_backup(tmp_path_factory):
     """One made during sales, which has logs as well as tables."""
-    with Deployment(tmp_path_factory.mktemp("busy"), {}) as deployment:
+    with Deployment(tmp_path_factory.mktemp("busy")) as deployment:
         server = deployment.start()
         server.shop.receive({"MUG": 10**8})
         with selling(server.shop):
