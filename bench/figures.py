@@ -16,6 +16,7 @@ class Plan:
     rounds: int
     seconds: int
     stored_orders: int
+    databases: list[str]
 
 
 def show(label: str, text: str) -> None:

@@ -58,13 +58,18 @@ class Holdfast:
     def events(self) -> int:
         return int(self.call("/v1/events?cursor=now")["next_cursor"].split("-")[0])
 
-    def time(self, load: wrk.Load, seconds: int) -> Speed:
-        """Counts a request only if it was answered and left an event in the store."""
+    def time(self, load: wrk.Load, seconds: int, *other_nodes: "Holdfast") -> Speed:
+        """Counts a request only if it was answered and left an event in the store.
+
+        Other nodes on the same store each get the same load at the same time.
+        """
         events_before = self.events()
-        replies = wrk.send(self.url, load, seconds)
-        answered = (replies.replies - replies.refused) * max(load.batch, 1)
+        with ThreadPoolExecutor() as pool:
+            runs = list(pool.map(lambda node: wrk.send(node.url, load, seconds),
+                                 [self, *other_nodes]))
+        answered = sum(run.replies - run.refused for run in runs) * max(load.batch, 1)
         accepted = min(answered, self.events() - events_before)
-        return Speed(accepted / replies.seconds, replies.p99_ms)
+        return Speed(accepted / max(run.seconds for run in runs), max(run.p99_ms for run in runs))
 
     def time_beside_orders(self, work: Callable[[], object], seconds_before: int) -> float:
         """Returns the seconds that the work took, with single orders at full load meanwhile."""
@@ -86,22 +91,27 @@ class Holdfast:
         return working.result()
 
 
+def listening_url(log: Path) -> str | None:
+    entries = map(json.loads, log.read_text().split("\n")[:-1])
+    return next((entry["url"] for entry in entries if entry["message"] == "listening"), None)
+
+
 @contextlib.contextmanager
-def serving(folder: Path) -> Iterator[Holdfast]:
+def serving(folder: Path, store: str | None = None) -> Iterator[Holdfast]:
     log = folder / "log"
     command: list[str | Path] = [BUILD / "holdfast", "serve", "--data", folder / "data",
-                                 "--listen", "127.0.0.1:0"]
+                                 "--listen", "127.0.0.1:0", *(["--store", store] if store else [])]
     environment = os.environ | {"HOLDFAST_ADMIN_KEY": wrk.KEY}
     with log.open("w") as stderr, running(command, stderr=stderr, env=environment) as process:
-        wait_until(lambda: log.read_text().endswith("\n"), "Holdfast")
-        first_line = json.loads(log.read_text().splitlines()[0])
-        if "url" not in first_line:
-            raise RuntimeError(f"Holdfast did not start: {first_line}")
-        yield Holdfast(first_line["url"], process.pid)
+        wait_until(lambda: process.poll() is not None or '"listening"' in log.read_text(),
+                   "Holdfast")
+        if process.poll() is not None or not (url := listening_url(log)):
+            raise RuntimeError(f"Holdfast did not start: {log.read_text()}")
+        yield Holdfast(url, process.pid)
 
 
 @contextlib.contextmanager
-def fresh(hot_units: int = PLENTY) -> Iterator[Holdfast]:
-    with scratch_folder() as folder, serving(folder) as server:
+def fresh(hot_units: int = PLENTY, store: str | None = None) -> Iterator[Holdfast]:
+    with scratch_folder() as folder, serving(folder, store) as server:
         server.stock(["HOT"], hot_units)
         yield server

@@ -26,6 +26,7 @@ local hot = '{"sku":"HOT","quantity":1}'
 local kinds = {
   plain = function() return order(hot) end,
   limited = function() return order('{"sku":"HOT","quantity":1,"sale":"FLASH"}') end,
+  one_line = function(skus) return order(random_lines(1, skus)) end,
   five_lines = function(skus) return order(random_lines(5, skus)) end,
   large = function(skus) return order(random_lines(1114, skus)) end,
   expiring = function(at)
@@ -41,6 +42,8 @@ local kinds = {
   numbered = function() return '/v1/orders', '{"id":"' .. next_id() .. '","lines":[' .. hot .. ']}' end,
   confirm = function() return '/v1/orders/' .. next_id() .. '/confirm', '{"payment":"card"}' end,
   ship = function() return '/v1/orders/' .. next_id() .. '/ship', '{"id":"parcel"}' end,
+  availability = function() return '/v1/availability?sku=HOT' end,
+  stock = function() return '/v1/stock/HOT' end,
 }
 
 function init(arguments)
@@ -50,16 +53,19 @@ function init(arguments)
       '\r\nContent-Type: application/json\r\nContent-Length: '
   local make, batch, number = kinds[arguments[2]], tonumber(arguments[3]), tonumber(arguments[4])
 
-  local function post(path, body) return 'POST ' .. path .. headers .. #body .. '\r\n\r\n' .. body end
+  local function message(path, body)
+    if not body then return 'GET ' .. path .. headers .. '0\r\n\r\n' end
+    return 'POST ' .. path .. headers .. #body .. '\r\n\r\n' .. body
+  end
 
   function request()
-    if batch == 0 then return post(make(number)) end
+    if batch == 0 then return message(make(number)) end
     local entries = {}
     for index = 1, batch do
       local path, body = make(number)
       entries[index] = '{"path":"' .. path .. '","body":' .. body .. '}'
     end
-    return post('/v1/batch', '{"requests":[' .. table.concat(entries, ',') .. ']}')
+    return message('/v1/batch', '{"requests":[' .. table.concat(entries, ',') .. ']}')
   end
 end
 
