@@ -4,6 +4,18 @@
 
 namespace holdfast {
 
+size_t RowSource::load_some(std::span<Slot* const> slots, size_t bytes_max) {
+  constexpr size_t rows_at_once = 128;  // Any of them may be an order of 5,000 lines.
+  size_t bytes = 0;
+  while (!slots.empty() && bytes < bytes_max) {
+    const auto some = slots.last(std::min(slots.size(), rows_at_once));
+    bytes += load(some);
+    for (Slot* slot : some) slot->state = Slot::State::loaded;
+    slots = slots.first(slots.size() - some.size());
+  }
+  return bytes;
+}
+
 Overlay::Overlay(RowSource& source, Head head, Policy policy)
     : policy(policy), source_(source), head_(std::move(head)) {
   std::copy_n(head_.row_counts.begin(), std::min<size_t>(head_.row_counts.size(), table_count),
@@ -53,20 +65,19 @@ void Overlay::assume_stored(TableId table, std::string_view id, AnyRow row) {
   slot.state = Slot::State::loaded;
 }
 
+const Slot* Overlay::loaded_slot(TableId table, std::string_view id) const {
+  const auto known = by_id_[table].find(id);
+  const bool is_loaded =
+      known != by_id_[table].end() && known->second->state == Slot::State::loaded;
+  return is_loaded ? known->second : nullptr;
+}
+
 bool Overlay::load_wanted(size_t bytes_max) {
-  constexpr size_t rows_at_once = 128;  // Any of them may be an order of 5,000 lines.
-  bool loaded_any = false;
-  while (!wanted_.empty() && loaded_bytes_ < bytes_max) {
-    const auto slots = std::span(wanted_).last(std::min(wanted_.size(), rows_at_once));
-    loaded_bytes_ += source_.load(slots);
-    for (Slot* slot : slots) {
-      slot->current = slot->stored;
-      slot->state = Slot::State::loaded;
-    }
-    wanted_.resize(wanted_.size() - slots.size());
-    loaded_any = true;
-  }
-  return loaded_any;
+  if (wanted_.empty() || loaded_bytes_ >= bytes_max) return false;
+  loaded_bytes_ += source_.load_some(wanted_, bytes_max - loaded_bytes_);
+  for (Slot* slot : wanted_) slot->current = slot->stored;
+  std::erase_if(wanted_, [](const Slot* slot) { return slot->state == Slot::State::loaded; });
+  return true;
 }
 
 void Overlay::drop_wanted() {

@@ -24,6 +24,7 @@ class FailingStore final : public Store {
     return count_call(), store_->take_due_timers(count);
   }
   size_t load(std::span<Slot* const> slots) override { return count_call(), store_->load(slots); }
+  void read_ahead(const ReadAhead& load_rows) override { store_->read_ahead(load_rows); }
   Head commit(const Overlay& batch) override {
     const bool lands = plan_.commit_lands;
     if (!lands) count_call();

@@ -27,6 +27,8 @@ class RocksStore final : public Store {
 
   size_t load(std::span<Slot* const> slots) override { return write_back_.load(slots); }
 
+  void read_ahead(const ReadAhead& load_rows) override { write_back_.read_ahead(load_rows); }
+
   Head commit(const Overlay& batch) override {
     Head head = batch.next_head(random_bits());
     std::string redo = encode_redo(batch, head);

@@ -39,26 +39,38 @@ size_t WriteBack::load(std::span<Slot* const> slots) {
   for (const Slot* slot : slots) probes_.push_back(keys_.probe(key_of(*slot)));
 
   size_t bytes = 0;
-  const auto load_from = [&](const RedoSpan* span, Slot& slot) {
-    if (span == nullptr) return false;
-    const auto row = span->rows.find(key_of(slot));
-    if (row == span->rows.end()) return false;
-    if (!row->second.empty()) slot.stored = decode_row(slot.table, row->second);
-    bytes += row->second.size();
-    return true;
+  const auto load_from_memory = [&](Slot& slot) {
+    const std::string_view wanted = key_of(slot);
+    for (const RedoSpan* span : {static_cast<const RedoSpan*>(open_.get()), folding_}) {
+      if (span == nullptr) continue;
+      const auto row = span->rows.find(wanted);
+      if (row == span->rows.end()) continue;
+      if (!row->second.empty()) slot.stored = decode_row(slot.table, row->second);
+      bytes += row->second.size();
+      return true;
+    }
+    return false;
   };
   std::vector<Slot*> not_in_memory;
+  std::unique_lock lock(mutex_);
+  for (auto probe = probes_.begin(); Slot * slot : slots) {
+    if (keys_.may_hold(*probe++) && !load_from_memory(*slot)) not_in_memory.push_back(slot);
+  }
+  const bool ahead_is_stale = has_folded_since_read_ahead_;
+  lock.unlock();
+
+  // No fold, now or later, touches a key that is in neither span.
+  if (ahead_is_stale) ahead_.reset();
+  if (ahead_) bytes += ahead_->serve(not_in_memory);
+  return bytes + database_.load(not_in_memory, {});
+}
+
+void WriteBack::read_ahead(const RowSource::ReadAhead& load_rows) {
   {
     const std::lock_guard lock(mutex_);
-    for (auto probe = probes_.begin(); Slot * slot : slots) {
-      if (keys_.may_hold(*probe++) && !load_from(open_.get(), *slot) &&
-          !load_from(folding_, *slot)) {
-        not_in_memory.push_back(slot);
-      }
-    }
+    has_folded_since_read_ahead_ = false;
   }
-  // No fold, now or later, touches a key that is in neither span.
-  return bytes + database_.load(not_in_memory, {});
+  ahead_ = std::make_unique<RowsAhead>(database_, load_rows);
 }
 
 void WriteBack::add(std::string record, const Head& head) {
@@ -96,6 +108,7 @@ void WriteBack::fold_open_span() {
 
   lock.lock();
   folding_ = nullptr;
+  has_folded_since_read_ahead_ = true;
   lock.unlock();
   changed_.notify_all();
 
