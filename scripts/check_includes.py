@@ -16,7 +16,8 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "cli": {"base", "domain", "store", "engine", "wire", "files", "http", "api"},
 }
 # Libraries that are slow to compile, or that one layer must hide from the others.
-LIBRARY_HOMES = {"rocksdb/": "store", "boost/asio": "http", "boost/beast": "http"}
+LIBRARY_HOMES = {"rocksdb/": "store", "libpq": "store", "mysql": "store",
+                 "boost/asio": "http", "boost/beast": "http"}
 
 
 def faults_in(file: Path, layer: str) -> list[str]:

@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("support")
 from scripts.databases import SERVERS  # noqa: E402
 from support.databases import DatabasePool  # noqa: E402
 from support.deployment import Deployment  # noqa: E402
+from support.harness import Harness  # noqa: E402
 
 STORES = ["embedded", *SERVERS]
 
@@ -80,6 +81,12 @@ def new_database(store, pool_of):
     """One with no tables, for `Deployment(folder, new_database)`."""
     with pool_of(store).new() as database:
         yield database
+
+
+@pytest.fixture
+def harness(deployment, tmp_path):
+    with Harness(tmp_path, deployment.database) as harness:
+        yield harness
 
 
 @pytest.fixture

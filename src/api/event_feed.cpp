@@ -49,8 +49,7 @@ void EventFeed::request(Parameters& parameters, const Responder& responder) {
 
 void EventFeed::note_events(uint64_t count) {
   const std::lock_guard lock(mutex_);
-  event_count_ = count;
-  if (polls_.empty()) return;
+  if (std::exchange(event_count_, count) == count || polls_.empty()) return;
   has_news_ = true;
   changed_.notify_one();
 }
@@ -92,8 +91,9 @@ void EventFeed::work(const std::stop_token& stop) {
 }
 
 bool EventFeed::try_to_answer(Poll& poll, bool waits_if_empty) {
-  Page page(poll.limit);
+  bool is_empty = true;
   http::Response response = or_unavailable([&] {
+    Page page(poll.limit);
     if (!poll.cursor) poll.cursor = store_.end_of_events();
     EventCursor next = *poll.cursor;
     const bool found = store_.read_events(next, [&](const Recorded<Event>& event) {
@@ -106,11 +106,12 @@ bool EventFeed::try_to_answer(Poll& poll, bool waits_if_empty) {
           Refusal{Code::cursor_lost,
                   "The cursor is not from this store's history. Read again from the start."});
     }
+    is_empty = page.empty();
     page.next_cursor = event_id(next.count, next.batch_token);
     return json_response(page.json());
   });
   poll.has_been_read = true;
-  if (waits_if_empty && response.status == 200 && page.empty()) return false;
+  if (waits_if_empty && response.status == 200 && is_empty) return false;
   answer(poll.responder, std::move(response));
   return true;
 }

@@ -35,7 +35,12 @@ std::string take_name_cursor(Parameters& parameters) {
     std::string name;
     if (!absl::WebSafeBase64Unescape({text.data(), text.size()}, &name) || name.empty())
       throw_bad_cursor();
-    return name;
+    try {
+      wire::check_utf8(name);
+      return parse_name(name);
+    } catch (const wire::BadInput&) {
+      throw_bad_cursor();
+    }
   };
   return parameters.take("cursor", parse).value_or("");
 }

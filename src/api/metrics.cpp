@@ -72,8 +72,13 @@ struct Metrics::State {
 
   Histogram& batch_commands = histogram("batch_commands", "Commands in a committed batch.",
                                         {1, 4, 16, 64, 256, 1'024, 4'096});
+  Histogram& batch_round_trips = histogram(
+      "batch_round_trips", "To the database, in a committed batch.", {3, 4, 6, 8, 16, 64});
   Histogram& commits =
       histogram("commit_duration_seconds", "Writing and syncing a batch.", latency_buckets());
+  Counter& retried_batches =
+      counter("retried_batches_total",
+              "Batches begun again after a lock timeout, a deadlock or a lost connection.");
   Counter& failed_batches = counter("failed_batches_total", "Batches that the store failed.");
   ByEnum<EventType, Counter> events{family<Counter>("events_total", "Events committed."), "type"};
 
@@ -125,9 +130,10 @@ void Metrics::note_head(const Head& head) {
   }
 }
 
-void Metrics::note_commit(const Overlay& batch, size_t commands, std::chrono::nanoseconds took) {
-  state_->batch_commands.Observe(static_cast<double>(commands));
-  state_->commits.Observe(seconds_in(took));
+void Metrics::note_commit(const Overlay& batch, const BatchCost& cost) {
+  state_->batch_commands.Observe(static_cast<double>(cost.commands));
+  state_->batch_round_trips.Observe(static_cast<double>(cost.round_trips));
+  state_->commits.Observe(seconds_in(cost.commit));
   std::array<double, enum_names<EventType>.size()> events{};
   for (const Event& event : batch.events()) ++events[static_cast<size_t>(event.type)];
   for (size_t type = 0; type < events.size(); ++type) {
@@ -144,6 +150,8 @@ void Metrics::note_commit(const Overlay& batch, size_t commands, std::chrono::na
       state_->compensation_delay.Observe(seconds_in(batch.now() - now.created_at));
   });
 }
+
+void Metrics::note_retried_batch() { state_->retried_batches.Increment(); }
 
 void Metrics::note_failed_batch() { state_->failed_batches.Increment(); }
 

@@ -18,7 +18,8 @@ class Metrics {
   // `route_tag` is from `tag_of`, or 0 for a request that matched none.
   void note_answer(size_t route_tag, int status, std::chrono::nanoseconds took);
   void note_head(const Head& head);
-  void note_commit(const Overlay& batch, size_t commands, std::chrono::nanoseconds took);
+  void note_commit(const Overlay& batch, const BatchCost& cost);
+  void note_retried_batch();
   void note_failed_batch();
   void note_check(const CheckReport& report);
 

@@ -25,11 +25,14 @@ class Node final : private BatchObserver {
   Api& api() { return api_; }
 
  private:
-  void on_head(const Head& head) override { metrics_.note_head(head); }
-  void on_commit(const Overlay& batch, size_t commands, std::chrono::nanoseconds took) override {
-    metrics_.note_commit(batch, commands, took);
-    if (!batch.events().empty()) events_.note_events(batch.last_event());
+  void on_head(const Head& head) override {
+    metrics_.note_head(head);
+    events_.note_events(head.event_count);
   }
+  void on_commit(const Overlay& batch, const BatchCost& cost) override {
+    metrics_.note_commit(batch, cost);
+  }
+  void on_retry() override { metrics_.note_retried_batch(); }
   void on_failure() override { metrics_.note_failed_batch(); }
 
   Metrics metrics_;

@@ -3,12 +3,15 @@
 #include <pthread.h>
 
 #include "base/log.h"
+#include "store/errors.h"
 
 namespace holdfast::api {
 
 http::Response or_unavailable(const std::function<http::Response()>& read) {
   try {
-    return read();
+    return retrying(read);
+  } catch (const StoreUnreachable&) {
+    return response_of(unavailable());  // The engine has logged it, once.
   } catch (const std::runtime_error& error) {
     log(Severity::error, "a read failed", {{"error", error.what()}});
     return response_of(unavailable());

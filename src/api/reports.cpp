@@ -11,37 +11,33 @@ struct ReturnedUnits {
   Quantity expected, actual;
 };
 
-Quantity units_in(const LevelTotal& total) {
-  return total.counters.on_hand + total.counters.damaged;
-}
-
 // By the SKUs that the return named. A kit's component gets a row only if its movements are wrong.
-std::map<std::string, ReturnedUnits> units_by_sku(View& view, const Return& received) {
+std::map<std::string, ReturnedUnits> units_by_sku(const Return& received, const Totals& unmoved) {
   std::map<std::string, ReturnedUnits> units;
   for (const Line& line : received.lines) {
     units[line.sku].expected += line.quantity;
     if (received.state == ReturnState::restocked) units[line.sku].actual += line.quantity;
   }
-  for (const LevelTotal& missing : unmoved_by(view, received)) {
+  for (const LevelTotal& missing : unmoved) {
     if (!units.contains(missing.sku)) {
       Quantity restocked;
       for (const LevelTotal& total : received.restocked) {
-        if (total.sku == missing.sku) restocked += units_in(total);
+        if (total.sku == missing.sku) restocked += total.counters.goods();
       }
       units[missing.sku] = {restocked, restocked};
     }
-    units[missing.sku].actual -= units_in(missing);
+    units[missing.sku].actual -= missing.counters.goods();
   }
   return units;
 }
 
-void add_return(View& view, const Return& received, Page& page) {
+void add_return(const Return& received, const Totals& unmoved, Page& page) {
   std::optional<int64_t> seconds;
   if (received.restocked_at) {
     seconds = std::chrono::floor<std::chrono::seconds>(*received.restocked_at - received.created_at)
                   .count();
   }
-  for (const auto& row : units_by_sku(view, received)) {
+  for (const auto& row : units_by_sku(received, unmoved)) {
     page.add_object([&](JsonWriter& json) {
       json.field("return_id", received.id);
       json.field("sku_id", row.first);
@@ -90,9 +86,9 @@ void add_level(View& view, const std::string& sku, const Level& level, const Per
 
 FillPage report_returns(std::string&& /*id*/, Parameters& parameters) {
   return [query = Filters(parameters).query](View& view, Page& page) {
-    view.list<Return>(query, [&](const Return& received) {
+    list_returns_with_unmoved(view, query, [&](const Return& received, const Totals& unmoved) {
       if (page.stops_before(std::to_string(received.number))) return false;
-      add_return(view, received, page);
+      add_return(received, unmoved, page);
       return true;
     });
   };

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/json_writer.h"
 #include "cli/commands.h"
+#include "cli/data_directory.h"
 #include "cli/environment.h"
 #include "cli/progress_bar.h"
 #include "cli/remote.h"
@@ -118,7 +119,7 @@ int backup(const fs::path& directory, Output output) {
   if (fs::exists(directory) && (!fs::is_directory(directory) || !fs::is_empty(directory))) {
     throw UsageError(directory.string() + " must be a new or empty folder");
   }
-  Remote remote(std::chrono::minutes(10));
+  Remote remote(std::chrono::hours(12));  // A node on a database copies it all first.
   Manifest manifest(remote.post("/v1/backup/start", "{}").json);
   const std::string staged = "/v1/backup/" + http::percent_encoded(manifest.id);
   umask(0077);
@@ -143,24 +144,11 @@ int backup(const fs::path& directory, Output output) {
 }
 
 int restore(const fs::path& backup, const fs::path& data, Output output) {
-  if (fs::exists(data / "store")) {
-    throw UsageError(data.string() +
-                     " holds a store already. Move it away, or give another --data");
-  }
   const Manifest manifest = read_manifest(backup);
-  umask(0077);
-  // Under another name until it has passed, so that no server starts on half a store.
-  const fs::path draft = data / "store.restoring";
-  fs::remove_all(draft);
   CheckReport report;
-  try {
+  make_store_in(data, [&](const fs::path& draft) {
     report = copy_and_check(backup / "store", manifest, draft);
-  } catch (const std::exception&) {
-    fs::remove_all(draft);
-    throw;
-  }
-  fs::rename(draft, data / "store");
-  sync_to_disk(data / "store");
+  });
 
   if (output == Output::json) {
     fmt::print("{}\n", json_object([&](JsonWriter& json) {

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/store_options.h"
+
 namespace holdfast::cli {
 
 enum class Output { text, json };
@@ -55,7 +57,14 @@ struct CompensationsOptions {
 int compensations(const CompensationsOptions& options, Output output);
 
 int backup(const std::filesystem::path& directory, Output output);
-// The one that needs no server.
+// These two need no server.
 int restore(const std::filesystem::path& backup, const std::filesystem::path& data, Output output);
+
+// Each end is a data folder or a database's URL.
+struct MigrateOptions {
+  std::string from, to;
+  DatabaseAccess access;
+};
+int migrate(const MigrateOptions& options, Output output);
 
 }  // namespace holdfast::cli

@@ -99,6 +99,13 @@ class Commands {
                          [this] { return restore(argument_, data_, output_); });
     back.add_option("backup", argument_)->required();
     back.add_option("--data", data_, "As for serve")->type_name("DIR")->capture_default_str();
+
+    CLI::App& move = add("migrate", "Copy a whole store, which no node serves, and check the copy",
+                         [this] { return migrate(migration_, output_); });
+    move.add_option("from", migration_.from, "A data folder, or a postgres:// or mysql:// URL")
+        ->required();
+    move.add_option("to", migration_.to, "The same, with no store in it")->required();
+    add_database_access(move, migration_.access);
   }
 
   CLI::App& app_;
@@ -111,6 +118,7 @@ class Commands {
   ExtendHoldsOptions extension_;
   CompensationsOptions compensations_;
   CheckOptions check_;
+  MigrateOptions migration_;
 };
 
 int run(int argc, char** argv) {
@@ -118,20 +126,19 @@ int run(int argc, char** argv) {
 
   CLI::App app("Holdfast keeps a shop's orders and stock in step.", "holdfast");
   app.footer(
-      "Commands other than serve and restore are clients of the server at HOLDFAST_URL, with the "
-      "key "
-      "HOLDFAST_KEY.\n"
+      "Commands other than serve, restore and migrate are clients of the server at HOLDFAST_URL, "
+      "with the key HOLDFAST_KEY.\n"
       "By default that is the local one. They exit 0 for success, 1 for a refusal or a finding, 2 "
       "for bad usage.");
   app.set_version_flag("--version", "holdfast " HOLDFAST_VERSION);
   app.require_subcommand(1);
-  app.add_subcommand("serve", "Serve the HTTP API on the embedded store");
+  app.add_subcommand("serve", "Serve the HTTP API");
 
   Commands commands(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : bad_usage;
+    return report_parse_error(app, error);
   }
   // A report cut short by a full disk must not pass for a whole one.
   if (std::fflush(stdout) != 0)

@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/store_options.h"
+
 namespace holdfast::cli {
 
 inline constexpr int bad_usage = 2;
@@ -13,6 +15,26 @@ void add_number(CLI::App& app, const std::string& name, Number& target, int64_t 
       ->type_name("N")
       ->check(CLI::Range(int64_t{1}, most).description(""))
       ->capture_default_str();
+}
+
+inline void add_database_access(CLI::App& app, DatabaseAccess& access) {
+  app.add_option("--store-password-file", access.password_file,
+                 "Holds the database's password; or set HOLDFAST_STORE_PASSWORD")
+      ->type_name("FILE");
+  app.add_option("--store-tls", access.tls, "By default verify, but off on loopback")
+      ->type_name("MODE")
+      ->check(CLI::IsMember({"off", "require", "verify"}));
+  app.add_option("--store-ca", access.authority_file,
+                 "Certificates to verify the database by, in place of the system's")
+      ->type_name("FILE");
+}
+
+// Prints help or what is wrong, and returns the exit status. An error may quote a mistyped URL.
+inline int report_parse_error(const CLI::App& app, const CLI::ParseError& error) {
+  std::ostringstream complaint;
+  const int status = app.exit(error, std::cout, complaint);
+  std::cerr << sql::without_passwords(complaint.str());
+  return status == 0 ? 0 : bad_usage;
 }
 
 // `argv` starts at the word "serve".

@@ -12,6 +12,7 @@
 #include "cli/data_directory.h"
 #include "cli/environment.h"
 #include "store/rocks/rocks_store.h"
+#include "store/sql/sql_store.h"
 
 namespace holdfast::cli {
 namespace {
@@ -61,7 +62,8 @@ size_t room_for_connections() {
   return files.rlim_cur - std::min(files.rlim_cur / 2, kept_for_the_store);
 }
 
-void serve_until_signalled(const ServeOptions& options, const std::optional<std::string>& key) {
+void serve_until_signalled(const ServeOptions& options, const std::optional<sql::Address>& database,
+                           const std::optional<std::string>& key) {
   // Blocked before any thread starts, so that only `sigwait` sees them.
   sigset_t signals;
   sigemptyset(&signals);
@@ -71,11 +73,12 @@ void serve_until_signalled(const ServeOptions& options, const std::optional<std:
   std::signal(SIGPIPE, SIG_IGN);
   umask(0077);
 
-  make_private_directories(options.data);
-  const std::unique_ptr<Store> store = open_rocks_store({options.data / "store"});
+  if (!database) make_private_directories(options.data);
+  const std::unique_ptr<Store> store =
+      database ? open_sql_store({*database}) : open_rocks_store({options.data / "store"});
   http::Server server(options.http);
   api::NodeOptions settings = options.node;
-  settings.api.admin_key_digest = settle_admin_key(options.data, key);
+  settings.api.admin_key_digest = settle_admin_key(*store, options.data, key);
   settings.api.backup_staging = options.data / "staging";
   settings.api.compensate.secret = environment("HOLDFAST_COMPENSATE_SECRET").value_or("");
   api::Node node(*store, std::move(settings));
@@ -87,6 +90,7 @@ void serve_until_signalled(const ServeOptions& options, const std::optional<std:
   log(Severity::info, "listening",
       {{"url", server.url()},
        {"data", std::filesystem::absolute(options.data)},
+       {"store", database ? database->shown() : "embedded"},
        {"version", HOLDFAST_VERSION}});
 
   int signal = 0;
@@ -104,9 +108,11 @@ int serve(ServeOptions options) {
   split_address(options.listen, options.http);
   check_warehouse(options.node.api.compensate.warehouse);
   const std::optional<std::string> key = given_admin_key();
+  std::optional<sql::Address> database;
+  if (options.store_url) database = address_of(*options.store_url, options.database_access);
   options.http.connections_max = std::min(options.http.connections_max, room_for_connections());
   try {
-    serve_until_signalled(options, key);
+    serve_until_signalled(options, database, key);
   } catch (const std::exception& error) {
     log(Severity::error, "cannot serve", {{"error", error.what()}});
     return 1;

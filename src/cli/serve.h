@@ -4,12 +4,15 @@
 #include <string>
 
 #include "api/node.h"
+#include "cli/store_options.h"
 #include "http/server.h"
 
 namespace holdfast::cli {
 
 struct ServeOptions {
   std::filesystem::path data;
+  std::optional<std::string> store_url;
+  DatabaseAccess database_access;
   std::string listen = "127.0.0.1:7400";
   http::ServerOptions http;
   api::NodeOptions node;

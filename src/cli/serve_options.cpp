@@ -48,9 +48,14 @@ void add_seconds(CLI::App& app, const std::string& name, std::chrono::seconds& t
 void add_serve_options(CLI::App& app, ServeOptions& options) {
   options.data = default_data_directory();
   options.http.threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
-  app.add_option("--data", options.data, "Where the store and the admin key are kept")
+  app.add_option("--data", options.data, "Where the embedded store and the admin key are kept")
       ->type_name("DIR")
       ->default_str(options.data);
+  app.add_option("--store", options.store_url,
+                 "A postgres:// or mysql:// database, in place of the embedded store")
+      ->type_name("URL")
+      ->envname("HOLDFAST_STORE");
+  add_database_access(app, options.database_access);
   app.add_option("--listen", options.listen, "Port 0 takes any that is free")
       ->type_name("HOST:PORT")
       ->capture_default_str();
@@ -87,7 +92,7 @@ void add_compensation_options(CLI::App& app, ServeOptions& options) {
 
 // CLI11 reads a configuration file only for the top-level command, so `serve` is parsed as one.
 int parse_and_serve(int argc, char** argv) {
-  CLI::App app("Serve the HTTP API on the embedded store.", "holdfast serve");
+  CLI::App app("Serve the HTTP API.", "holdfast serve");
   ServeOptions options;
   add_serve_options(app, options);
   add_compensation_options(app, options);
@@ -98,7 +103,7 @@ int parse_and_serve(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : bad_usage;
+    return report_parse_error(app, error);
   }
   return serve(std::move(options));
 }

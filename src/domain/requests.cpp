@@ -47,4 +47,9 @@ Refusal kit_has_no_stock(const std::string& sku) {
           sku};
 }
 
+Refusal stale_plan() {
+  return {Code::stale_plan,
+          "What needs repair is no longer what the plan says. Run the check again."};
+}
+
 }  // namespace holdfast

@@ -11,7 +11,7 @@ namespace holdfast {
 using Tables = boost::mp11::mp_list<Shop, Item, Order, Flow, Sale, SaleCounter, Refund, Adjustment,
                                     Return, Count, Transfer, Freeze, Compensation, Queue, QueuePage,
                                     Backlog, BacklogPage, AuditEntry, Alert, FiringAlert, Watch,
-                                    SkuFailures, CheckRecord>;
+                                    SkuFailures, CheckRecord, Setting>;
 
 using TableId = uint8_t;
 inline constexpr TableId table_count = boost::mp11::mp_size<Tables>::value;
@@ -120,6 +120,9 @@ struct Head {
   std::vector<uint64_t> row_counts;  // By table, for numbered rows.
   std::vector<int64_t> gauges;
 
+  [[nodiscard]] uint64_t row_count(TableId table) const {
+    return table < row_counts.size() ? row_counts[table] : 0;
+  }
   [[nodiscard]] int64_t gauge(Gauge which) const {
     const auto position = static_cast<size_t>(which);
     return position < gauges.size() ? gauges[position] : 0;

@@ -4,8 +4,8 @@
 #include <future>
 
 #include "base/log.h"
-#include "domain/decide.h"
 #include "engine/batch_log.h"
+#include "engine/decider.h"
 
 namespace holdfast {
 namespace {
@@ -13,85 +13,28 @@ namespace {
 // How late a timer can be on an idle server.
 constexpr std::chrono::milliseconds timer_poll{50};
 constexpr size_t batch_timers_min = 1'024;
-constexpr size_t prefetch_bytes_max = size_t{4} << 20;
-
-void finish(std::unique_ptr<Job> job) {
-  auto done = std::move(job->done);
-  done(std::move(job));
-}
-
-// Decides commands on one overlay, and keeps count of the memory that they take.
-class Decider {
- public:
-  Decider(Overlay& rows, size_t weight_max) : rows_(rows), weight_max_(weight_max) {}
-
-  [[nodiscard]] bool full() const { return weight() >= weight_max_; }
-
-  [[nodiscard]] size_t commands() const { return commands_; }
-
-  // Timers get half of a batch, so that jobs go on beside them. The rest come back in the next.
-  void run_timer(const Command& timer) {
-    if (weight() >= weight_max_ / 2) {
-      Timer later = std::get<Timer>(timer);
-      later.due_at = rows_.now();
-      return rows_.schedule(std::move(later));
-    }
-    ++commands_;
-    rows_.caller = system_caller;
-    decide(rows_, timer);
-    rows_.forget_undo();
-  }
-
-  // Runs at least one step.
-  void run_job(Job& job) {
-    rows_.caller = job.caller;
-    job.outcomes.reserve(job.steps.size());
-    const auto job_start = job.dry_run ? std::optional(rows_.savepoint()) : std::nullopt;
-    // A dry run cannot be resumed, so how far it gets must not depend on what shares its batch.
-    const size_t weight_max = weight_max_ + (job.dry_run ? weight() : 0);
-    for (const Step& step : job.steps) {
-      const auto step_start = step.dry_run ? std::optional(rows_.savepoint()) : std::nullopt;
-      weight_ += weight_of(job.outcomes.emplace_back(decide(rows_, step.command)).reply);
-      ++commands_;
-      if (step_start) rows_.rollback(*step_start);
-      if (!job_start) rows_.forget_undo();
-      if (weight() >= weight_max) break;
-    }
-    if (job_start) rows_.rollback(*job_start);
-  }
-
- private:
-  [[nodiscard]] size_t weight() const {
-    constexpr size_t stored_bytes_of_a_line = 32;
-    return weight_ + rows_.movements().size() +
-           (rows_.loaded_bytes() - prefetched_bytes_) / stored_bytes_of_a_line;
-  }
-
-  Overlay& rows_;
-  size_t weight_max_;
-  size_t prefetched_bytes_ = rows_.loaded_bytes();
-  size_t weight_ = 0;
-  size_t commands_ = 0;
-};
 
 }  // namespace
 
 Engine::Engine(Store& store, EngineLimits limits, Policy policy, BatchObserver& observer)
-    : store_(store), limits_(limits), policy_(policy), observer_(observer) {}
+    : store_(store),
+      limits_(limits),
+      policy_(policy),
+      observer_(observer),
+      queue_(limits),
+      snapshots_(store.is_shared() ? std::make_unique<SnapshotLane>(store, limits, policy, queue_)
+                                   : nullptr) {}
 
 void Engine::submit(std::unique_ptr<Job> job) {
-  {
-    const std::lock_guard lock(mutex_);
-    const bool fits = queue_.empty() || (queue_steps_ + job->steps.size() <= limits_.queue_steps &&
-                                         queue_bytes_ + job->bytes <= limits_.queue_bytes);
-    if (fits && !stopping_) {
-      queue_steps_ += job->steps.size();
-      queue_bytes_ += job->bytes;
-      queue_.push_back(std::move(job));
-      return;
-    }
-  }
-  finish(std::move(job));
+  // It would only wait for the next attempt to connect, which may take seconds to fail.
+  if (store_is_unreachable_) return finish(std::move(job));
+  JobQueue& queue = snapshots_are_open_ && snapshots_->wants(*job) ? snapshots_->queue() : queue_;
+  queue.add(std::move(job));
+}
+
+void Engine::wake() {
+  queue_.wake();
+  if (snapshots_) snapshots_->queue().wake();
 }
 
 Outcome Engine::run_command(Command command, Caller caller) {
@@ -110,57 +53,36 @@ Outcome Engine::run_command(Command command, Caller caller) {
 }
 
 void Engine::stop() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  wake();
-}
-
-bool Engine::has_jobs() {
-  const std::lock_guard lock(mutex_);
-  return !queue_.empty();
+  if (snapshots_) snapshots_->stop();
+  queue_.close();
 }
 
 void Engine::run() {
-  while (true) {
-    const bool more_is_ready = run_batch();
-    std::unique_lock lock(mutex_);
-    if (stopping_ && queue_.empty()) return;
-    if (!more_is_ready)
-      queued_.wait_for(lock, timer_poll, [&] { return stopping_ || !queue_.empty(); });
-  }
-}
-
-Engine::Jobs Engine::take_jobs() {
-  const std::lock_guard lock(mutex_);
-  Jobs jobs;
-  for (size_t steps = 0; !queue_.empty() && steps < limits_.batch_steps; queue_.pop_front()) {
-    steps += queue_.front()->steps.size();
-    queue_steps_ -= queue_.front()->steps.size();
-    queue_bytes_ -= queue_.front()->bytes;
-    jobs.push_back(std::move(queue_.front()));
-  }
-  return jobs;
-}
-
-void Engine::put_back(Jobs& jobs, size_t from) {
-  const std::lock_guard lock(mutex_);
-  for (; jobs.size() > from; jobs.pop_back()) {
-    queue_steps_ += jobs.back()->steps.size();
-    queue_bytes_ += jobs.back()->bytes;
-    queue_.push_front(std::move(jobs.back()));
-  }
+  bool more_is_ready = run_batch();
+  // Only now, so that the first read finds the holds ended that expired while no node ran.
+  snapshots_are_open_ = snapshots_ != nullptr;
+  while (queue_.wait(more_is_ready ? std::chrono::milliseconds() : timer_poll))
+    more_is_ready = run_batch();
 }
 
 bool Engine::run_batch() {
-  Jobs jobs = take_jobs();
+  Jobs jobs;
+  queue_.take(jobs);
   bool more_is_ready = false;
   try {
-    more_is_ready = decide_and_commit(jobs);
+    bool is_first_try = true;
+    more_is_ready = retrying([&] {
+      if (!std::exchange(is_first_try, false)) {
+        store_.abandon();
+        observer_.on_retry();
+      }
+      return decide_and_commit(jobs);
+    });
+    store_is_unreachable_ = false;
     if (!healthy_.exchange(true)) log(Severity::info, "the store is working again");
   } catch (const StoreError& error) {
     store_.abandon();
+    store_is_unreachable_ = dynamic_cast<const StoreUnreachable*>(&error) != nullptr;
     observer_.on_failure();
     if (healthy_.exchange(false)) log(Severity::error, "a batch failed", {{"error", error.what()}});
     // Refusals go too. The last unit may have gone to an earlier order that is now lost.
@@ -171,42 +93,38 @@ bool Engine::run_batch() {
 }
 
 bool Engine::decide_and_commit(Jobs& jobs) {
+  if (jobs.empty()) {
+    const Store::Glance glance = store_.glance();
+    observer_.on_head(glance.head);
+    if (!glance.timers_may_be_due) return false;
+  }
   Overlay rows(store_, store_.begin(), policy_);
   observer_.on_head(rows.previous_head());
-  size_t steps = 0;
-  for (const auto& job : jobs) steps += job->steps.size();
+  if (store_.is_shared()) queue_.take(jobs);  // Those that came during the wait for the head.
   // At least as many as a batch can set, so that no load lets them pile up.
-  std::vector<Timer> due = store_.take_due_timers(std::max(batch_timers_min, steps));
-  if (due.empty() && jobs.empty()) {
-    store_.abandon();
-    return false;
-  }
+  std::vector<Timer> due = store_.take_due_timers(std::max(batch_timers_min, step_count(jobs)));
   const std::vector<Command> timers(std::move_iterator(due.begin()), std::move_iterator(due.end()));
-  rows.reserve(steps + timers.size());
 
-  do {
-    for (const Command& timer : timers) prefetch(rows, timer);
-    for (const auto& job : jobs) {
-      for (const Step& step : job->steps) prefetch(rows, step.command);
-    }
-  } while (rows.load_wanted(prefetch_bytes_max));
-  rows.drop_wanted();
-
-  Decider decider(rows, limits_.batch_weight);
+  Decider decider(rows, timers, jobs, limits_.batch_weight);
   for (const Command& timer : timers) decider.run_timer(timer);
   size_t decided = 0;
+  size_t acknowledged = 0;
   while (decided < jobs.size() && (decided == 0 || !decider.full()))
-    decider.run_job(*jobs[decided++]);
+    acknowledged += decider.run_job(*jobs[decided++]) ? 1 : 0;
   const bool jobs_are_left = decided < jobs.size();
-  if (jobs_are_left) put_back(jobs, decided);
+  if (jobs_are_left) queue_.put_back(jobs, decided);
+  if (snapshots_ && 2 * acknowledged < decided) snapshots_->note_that_most_writes_were_refused();
 
-  if (timers.empty() && !rows.has_changes()) {
+  // A repeat must not vouch for a commit that no replica is known to have.
+  const bool must_write = !timers.empty() || (acknowledged > 0 && store_.head_is_in_doubt());
+  if (!must_write && !rows.has_changes()) {
     store_.abandon();
     return jobs_are_left;
   }
   const auto commit_began = std::chrono::steady_clock::now();
   observer_.on_head(store_.commit(rows));
-  observer_.on_commit(rows, decider.commands(), std::chrono::steady_clock::now() - commit_began);
+  observer_.on_commit(rows, {decider.commands(), store_.round_trips(),
+                             std::chrono::steady_clock::now() - commit_began});
   log_compensations_and_alerts(rows);
   const auto is_due = [&](const Timer& timer) { return timer.due_at <= rows.now(); };
   return jobs_are_left || !timers.empty() || std::ranges::any_of(rows.timers(), is_due);

@@ -19,20 +19,24 @@ class FailingStore final : public Store {
   FailingStore(std::unique_ptr<Store> store, FaultPlan& plan)
       : store_(std::move(store)), plan_(plan) {}
 
+  Glance glance() override { return store_->glance(); }
   Head begin() override { return count_call(), store_->begin(); }
   std::vector<Timer> take_due_timers(size_t count) override {
     return count_call(), store_->take_due_timers(count);
   }
   size_t load(std::span<Slot* const> slots) override { return count_call(), store_->load(slots); }
+  size_t load_some(std::span<Slot* const> slots, size_t bytes_max) override {
+    return count_call(), store_->load_some(slots, bytes_max);
+  }
   void read_ahead(const ReadAhead& load_rows) override { store_->read_ahead(load_rows); }
-  Head commit(const Overlay& batch) override {
+  void write(const Changes& changes) override {
     const bool lands = plan_.commit_lands;
     if (!lands) count_call();
-    Head head = store_->commit(batch);
+    store_->write(changes);
     ++plan_.commits;
     if (lands) count_call();
-    return head;
   }
+  [[nodiscard]] size_t round_trips() const override { return store_->round_trips(); }
   void abandon() noexcept override { store_->abandon(); }
 
   std::unique_ptr<View> view() override { return store_->view(); }

@@ -9,6 +9,7 @@
 #include "failing_store.h"
 #include "faults.h"
 #include "store/rocks/rocks_store.h"
+#include "store/sql/sql_store.h"
 
 namespace holdfast {
 namespace {
@@ -50,7 +51,8 @@ class MailResponder final : public http::Responder {
 
 class Harness {
  public:
-  explicit Harness(std::filesystem::path directory) : directory_(std::move(directory)) {
+  Harness(std::filesystem::path directory, std::string store_url)
+      : directory_(std::move(directory)), store_url_(std::move(store_url)) {
     restart();
   }
 
@@ -87,10 +89,13 @@ class Harness {
   void restart() {
     node_.reset();
     store_.reset();
+    const Clock clock = [this] { return now_; };
     // Folding often puts rows on both sides of the write-back.
-    store_ = std::make_unique<FailingStore>(open_rocks_store({directory_, [this] { return now_; },
-                                                              /*fold_at_bytes=*/size_t{16} * 1024}),
-                                            plan_);
+    store_ = std::make_unique<FailingStore>(
+        store_url_.empty()
+            ? open_rocks_store({directory_, clock, /*fold_at_bytes=*/size_t{16} * 1024})
+            : open_sql_store({sql::parse_address(store_url_), clock}),
+        plan_);
     node_ = std::make_unique<api::Node>(
         *store_, api::NodeOptions{.api = {.backup_staging = directory_ / "staging"}});
   }
@@ -124,6 +129,7 @@ class Harness {
   }
 
   std::filesystem::path directory_;
+  std::string store_url_;
   Time now_ = parse_time("2030-01-01T00:00:00Z").value();
   FaultPlan plan_;
   Mailbox mailbox_;
@@ -136,8 +142,8 @@ class Harness {
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 2) throw std::runtime_error("usage: harness DIRECTORY");
-    holdfast::Harness harness(argv[1]);
+    if (argc != 2 && argc != 3) throw std::runtime_error("usage: harness DIRECTORY [STORE_URL]");
+    holdfast::Harness harness(argv[1], argc == 3 ? argv[2] : "");
     simdjson::dom::parser parser;
     for (std::string line; std::getline(std::cin, line);) {
       std::cout << harness.run(parser.parse(line)) << '\n' << std::flush;

@@ -1,13 +1,6 @@
 import pytest
 
 from rules.story import play
-from support.harness import Harness
-
-
-@pytest.fixture
-def harness(tmp_path):
-    with Harness(tmp_path) as harness:
-        yield harness
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 from rules.actions import (adjust, cancel, clock, confirm, count, dry_run, extend, extend_all, item,
                            order, paid_order, restart, settle_oldest_refund, ship)
 from rules.checks import available, listed, raised, reply, shows, states, stock
-from support.harness import Harness, at
+from support.harness import at
 
 GOODS = ("3 on hand", adjust({"A": 3}), 201)
 THIRTY_DAYS = 30 * 24 * 3600
@@ -102,13 +102,12 @@ def test_a_late_payment_takes_the_stock_again_if_it_can(story):
     )
 
 
-def test_large_holds_that_expire_together_take_several_batches_and_none_is_missed(tmp_path):
+def test_large_holds_that_expire_together_take_several_batches_and_none_is_missed(harness):
     goods = {f"S{number}": 1 for number in range(1_000)}
-    with Harness(tmp_path) as harness:
-        harness.request(*count({sku: 120 for sku in goods}))
-        for number in range(120):
-            assert harness.request(*order(str(number), goods, hold_seconds=5)).status == 201
-        harness.set_clock(at(5))
-        assert 0 < harness.get("/v1/stock/S0")["reserved"] < 120
-        harness.run_timers()
-        assert harness.get("/v1/stock/S0")["reserved"] == 0
+    harness.request(*count({sku: 120 for sku in goods}))
+    for number in range(120):
+        assert harness.request(*order(str(number), goods, hold_seconds=5)).status == 201
+    harness.set_clock(at(5))
+    assert 0 < harness.get("/v1/stock/S0")["reserved"] < 120
+    harness.run_timers()
+    assert harness.get("/v1/stock/S0")["reserved"] == 0

@@ -5,7 +5,7 @@ import pytest
 from simulation.recording import modelled, whole_state
 from simulation.seeds import SEEDS
 from simulation.workload import SetClock
-from support.harness import Harness, Response
+from support.harness import Response
 
 
 def send_as_engine_batch(harness, requests):
@@ -30,23 +30,22 @@ def without_schedule(body):
     (send_as_engine_batch, 1), (send_as_engine_batch, 7), (send_as_engine_batch, 64),
     (send_as_batch_request, 64)])
 @pytest.mark.parametrize("seed", SEEDS[::2])
-def test_replies_events_and_state_do_not_depend_on_batching(record, tmp_path, seed, send, size):
+def test_replies_events_and_state_do_not_depend_on_batching(record, harness, seed, send, size):
     recording = record(seed)
-    with Harness(tmp_path) as harness:
-        for group, responses in recording.in_batches(size):
-            if responses:
-                for request, got, expected in zip(group, send(harness, group), responses,
-                                                  strict=True):
-                    assert got.status == expected.status, request
-                    assert without_schedule(got.body) == without_schedule(expected.body), request
-                continue
-            # Timers share a batch with the requests after the clock move, if there are any.
-            harness.run_timers()
-            if isinstance(group, SetClock):
-                harness.set_clock(group.now)
-            else:
-                harness.restart()
+    for group, responses in recording.in_batches(size):
+        if responses:
+            for request, got, expected in zip(group, send(harness, group), responses,
+                                              strict=True):
+                assert got.status == expected.status, request
+                assert without_schedule(got.body) == without_schedule(expected.body), request
+            continue
+        # Timers share a batch with the requests after the clock move, if there are any.
         harness.run_timers()
-        assert modelled(harness.new_events()) == recording.events
-        assert whole_state(harness) == recording.end_state
-        assert harness.get("/v1/check")["findings"] == []
+        if isinstance(group, SetClock):
+            harness.set_clock(group.now)
+        else:
+            harness.restart()
+    harness.run_timers()
+    assert modelled(harness.new_events()) == recording.events
+    assert whole_state(harness) == recording.end_state
+    assert harness.get("/v1/check")["findings"] == []

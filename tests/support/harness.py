@@ -52,8 +52,9 @@ def differences(expected, got, path=""):
 
 
 class Harness:
-    def __init__(self, directory):
-        self._process = subprocess.Popen([holdfast_binary().with_name("harness"), directory],
+    def __init__(self, directory, database=None):
+        command = [holdfast_binary().with_name("harness"), directory]
+        self._process = subprocess.Popen(command + ([database.url] if database else []),
                                          stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._event_cursor = None
 

@@ -8,8 +8,8 @@ namespace {
 class EngineQueue : public StoreFixture, protected BatchObserver {
  protected:
   void on_head(const Head& /*head*/) override {}
-  void on_commit(const Overlay& /*batch*/, size_t /*commands*/,
-                 std::chrono::nanoseconds /*took*/) override {}
+  void on_commit(const Overlay& /*batch*/, const BatchCost& /*cost*/) override {}
+  void on_retry() override { ADD_FAILURE(); }
   void on_failure() override { ADD_FAILURE(); }
 
   void submit(Engine& engine, Command command, size_t bytes = 0) {

@@ -6,11 +6,6 @@
 
 namespace holdfast {
 
-Refusal stale_plan() {
-  return {Code::stale_plan,
-          "What needs repair is no longer what the plan says. Run the check again."};
-}
-
 Outcome execute(Overlay& rows, const Repair& command) {
   const RepairPlan& plan = command.plan;
   const std::string id = std::to_string(plan.repairs_before + 1);

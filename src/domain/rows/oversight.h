@@ -95,4 +95,11 @@ struct CheckRecord {
 };
 BOOST_DESCRIBE_STRUCT(CheckRecord, (), (id, alerted_subjects, repair_count))
 
+// What the nodes of one database must agree on. It belongs to that database, so no copy holds it.
+struct Setting {
+  std::string id;
+  std::string value;
+};
+BOOST_DESCRIBE_STRUCT(Setting, (), (id, value))
+
 }  // namespace holdfast

@@ -22,6 +22,7 @@ struct Counters {
   Quantity on_hand, reserved, committed, damaged;
 
   [[nodiscard]] Quantity unpromised() const { return on_hand - reserved - committed; }
+  [[nodiscard]] Quantity goods() const { return on_hand + damaged; }
   bool operator==(const Counters&) const = default;
   Counters operator-() const { return {-on_hand, -reserved, -committed, -damaged}; }
   Counters operator+(const Counters& other) const {

@@ -153,8 +153,8 @@ CheckReport check(View& view, const std::stop_token& stop, size_t tallies_max) {
   const Head& head = view.head();
   CheckReport report{.as_of = head.at,
                      .movements = head.movement_count,
-                     .orders = head.row_counts[table_of<Order>],
-                     .returns = head.row_counts[table_of<Return>]};
+                     .orders = head.row_count(table_of<Order>),
+                     .returns = head.row_count(table_of<Return>)};
   if (const Ref<CheckRecord> record = view.find<CheckRecord>("")) {
     report.plan.repairs_before = record->repair_count;
     report.was_alerted = !record->alerted_subjects.empty();

@@ -27,8 +27,9 @@ void correct_returns(View& view, const Level& level, LevelRepair& repair,
   const auto is_here = [&](const LevelTotal& total) {
     return total.sku == repair.sku && total.warehouse == repair.warehouse;
   };
-  view.list<Return>({{{Index::sku, repair.sku}}}, [&](const Return& received) {
-    for (const LevelTotal& missing : unmoved_by(view, received)) {
+  const Query query{{{Index::sku, repair.sku}}};
+  list_returns_with_unmoved(view, query, [&](const Return& received, const Totals& unmoved) {
+    for (const LevelTotal& missing : unmoved) {
       if (!is_here(missing)) continue;
       const Quantity seen =
           count_came_after(level, received.occurred) ? missing.counters.on_hand : Quantity();

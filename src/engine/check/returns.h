@@ -10,8 +10,10 @@
 
 namespace holdfast {
 
-// What the return says that it restocked, less what its movements did. Empty if they agree.
-Totals unmoved_by(View& view, const Return& received);
+// The totals are what the return says that it restocked, less what its movements did. They are
+// empty if the two agree.
+using UnmovedVisitor = std::function<bool(const Return&, const Totals&)>;
+void list_returns_with_unmoved(View& view, const Query& query, const UnmovedVisitor& visit);
 // What follows "the return" in a sentence about one of those.
 std::string describe_unmoved(const LevelTotal& missing);
 

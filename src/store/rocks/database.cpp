@@ -8,7 +8,7 @@
 
 #include "base/files.h"
 #include "base/log.h"
-#include "store/rocks/codec.h"
+#include "store/codec.h"
 #include "store/rocks/log_tail.h"
 #include "store/rocks/postings.h"
 #include "store/rocks/row_format.h"

@@ -1,33 +1,12 @@
 #pragma once
 
-// Numbered entries that never change (movements, events, the ids of numbered rows) are stored many
-// to a key. The key ends in the first one's number. The value is the batch's time and token, then
-// the entries.
+// Movements, events and the ids of numbered rows are kept in pages. A page's key ends in its first
+// entry's number.
 
-#include "store/rocks/codec.h"
+#include "store/pages.h"
 #include "store/rocks/database.h"
 
 namespace holdfast::rocks {
-
-// Calls `put(key, value)` for each page. The first entry has the number `first`.
-template <class Entries, class Put>
-void write_pages(const Entries& entries, uint64_t first, const std::string& prefix,
-                 const Head& head, const Put& put) {
-  constexpr size_t page_entries_max = 64;
-  constexpr size_t page_bytes = size_t{32} * 1024;
-  Buffer page;
-  Encoder out(page);
-  for (size_t next = 0; next < entries.size();) {
-    const size_t start = next;
-    page.clear();
-    out.put(head.at);
-    out.fixed(head.token);
-    while (next < entries.size() && next - start < page_entries_max && page.size() < page_bytes) {
-      out.put(entries[next++]);
-    }
-    put(number_key(first + start, prefix), page.view());
-  }
-}
 
 template <class Entry>
 class PageReader {
@@ -37,18 +16,16 @@ class PageReader {
 
   // Null past the end. Valid until the next call. Cheapest when numbers ascend.
   const Recorded<Entry>* find(uint64_t number) {
-    if (on_page_ && number == current_.number) return &current_;
-    const bool is_next = on_page_ && number == current_.number + 1;
-    if (is_next && rest_.done()) {
+    const uint64_t current = page_.current().number;
+    if (on_page_ && number == current + 1 && page_.at_last()) {
       pages_->Next();
       if (!open_page()) return nullptr;
-      if (current_.number != number) throw StoreError("a page of history is missing");
-    } else if (!on_page_ || number < current_.number || number > current_.number + 64 ||
-               !advance_to(number)) {
+      if (page_.current().number != number) throw StoreError("a page of history is missing");
+    } else if (!on_page_ || number > current + 64 || !page_.advance_to(number)) {
       pages_->SeekForPrev(number_key(number, prefix_));
       if (!open_page()) return nullptr;
     }
-    return advance_to(number) ? &current_ : nullptr;
+    return page_.advance_to(number) ? &page_.current() : nullptr;
   }
 
   // For a number that the head says exists.
@@ -61,8 +38,8 @@ class PageReader {
   const Recorded<Entry>* last() {
     pages_->SeekForPrev(number_key(UINT64_MAX, prefix_));
     if (!open_page()) return nullptr;
-    advance_to(UINT64_MAX);
-    return &current_;
+    page_.advance_to(UINT64_MAX);
+    return &page_.current();
   }
 
   // The first number below `count` whose time is `time` or later, or else `count`.
@@ -82,27 +59,17 @@ class PageReader {
  private:
   bool open_page() {
     on_page_ = has_entry(*pages_) && pages_->key().starts_with(prefix_);
-    if (!on_page_) return false;
-    current_.number = Decoder(pages_->key().ToStringView().substr(prefix_.size())).fixed();
-    rest_ = Decoder(pages_->value().ToStringView());
-    current_.at = rest_.get<Time>();
-    current_.batch_token = rest_.fixed();
-    current_.entry = rest_.get<Entry>();
-    return true;
-  }
-
-  bool advance_to(uint64_t number) {
-    for (; current_.number < number && !rest_.done(); ++current_.number) {
-      current_.entry = rest_.get<Entry>();
+    if (on_page_) {
+      page_ = {Decoder(pages_->key().ToStringView().substr(prefix_.size())).fixed(),
+               pages_->value().ToStringView()};
     }
-    return current_.number == number;
+    return on_page_;
   }
 
   std::unique_ptr<rocksdb::Iterator> pages_;
   std::string prefix_;
   bool on_page_ = false;
-  Recorded<Entry> current_;
-  Decoder rest_{{}};
+  PageCursor<Entry> page_;
 };
 
 }  // namespace holdfast::rocks

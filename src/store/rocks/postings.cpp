@@ -5,7 +5,7 @@
 
 #include <bit>
 
-#include "store/rocks/codec.h"
+#include "store/codec.h"
 
 namespace holdfast::rocks {
 namespace {

@@ -4,9 +4,17 @@
 
 #include "store/rocks/pages.h"
 #include "store/rocks/row_format.h"
+#include "store/terms.h"
 
 namespace holdfast::rocks {
 namespace {
+
+// One table's, by number.
+struct NewIds {
+  uint64_t first_number = 0;
+  std::vector<std::string_view> ids;
+  std::vector<Stamp> stamps;
+};
 
 // Joins postings into runs. A sale gives every order in a batch the same SKU and state.
 class RunCollector {
@@ -24,73 +32,62 @@ class RunCollector {
     runs_.push_back({term, number, 1, removes});
   }
 
-  void add_difference(const Slot& slot, uint64_t number) {
-    collect_terms(slot.table, slot.stored.get(), old_terms_);
-    collect_terms(slot.table, slot.current.get(), new_terms_);
-    for (const uint64_t term : old_terms_) {
-      if (!std::ranges::binary_search(new_terms_, term)) add(term, number, true);
-    }
-    for (const uint64_t term : new_terms_) {
-      if (!std::ranges::binary_search(old_terms_, term)) add(term, number, false);
-    }
-  }
-
   [[nodiscard]] const std::vector<PostingRun>& runs() const { return runs_; }
 
  private:
   std::vector<PostingRun> runs_;
   std::array<size_t, 256> recent_by_term_{};
-  std::vector<uint64_t> old_terms_, new_terms_;
 };
 
 }  // namespace
 
 // The form is: keys and values, an empty key, then runs to the end.
-std::string encode_redo(const Overlay& batch, const Head& head) {
-  Buffer record(batch.slots().size() * 192);
+std::string encode_redo(const Changes& changes) {
+  Buffer record(changes.slots.size() * 192);
   Encoder out(record);
   const auto put = [&](std::string_view key, std::string_view value) {
     out.bytes(key);
     out.bytes(value);
   };
 
-  const auto first_new_number = [&](TableId table) {
-    const auto& counts = batch.previous_head().row_counts;
-    return table < counts.size() ? counts[table] : 0;
-  };
-  std::array<std::vector<std::string_view>, table_count> new_ids;
+  std::array<NewIds, table_count> new_ids;
   for (TableId table = 0; table < table_count; ++table) {
-    new_ids[table].resize(head.row_counts[table] - first_new_number(table));
+    NewIds& made = new_ids[table];
+    made.first_number = changes.before.row_count(table);
+    made.ids.resize(changes.after.row_count(table) - made.first_number);
+    made.stamps.resize(made.ids.size());
   }
 
-  RunCollector postings;
   Buffer key;
   Buffer value;
-  for (const Slot& slot : batch.slots()) {
+  for (const Slot& slot : changes.slots) {
     if (slot.current == slot.stored) continue;
     key.clear();
     value.clear();
     append_row_key(key, slot.table, slot.id);
     if (slot.current) append_row(value, slot.table, slot.current.get());
     put(key.view(), value.view());
-    if (const auto number =
-            slot.current ? number_of(slot.table, slot.current.get()) : std::nullopt) {
-      postings.add_difference(slot, *number);
-      if (!slot.stored) new_ids[slot.table].at(*number - first_new_number(slot.table)) = slot.id;
+    if (const auto creation =
+            slot.stored ? std::nullopt : creation_of(slot.table, slot.current.get())) {
+      NewIds& made = new_ids[slot.table];
+      made.ids.at(creation->number - made.first_number) = slot.id;
+      made.stamps[creation->number - made.first_number].at = creation->at;
     }
   }
   for (TableId table = 0; table < table_count; ++table) {
-    write_pages(new_ids[table], first_new_number(table), id_page_prefix(table), head, put);
+    const NewIds& made = new_ids[table];
+    write_pages(
+        made.ids, [&](size_t index) { return made.stamps[index]; },
+        [&](size_t start, size_t /*end*/, std::string_view page) {
+          put(number_key(made.first_number + start, id_page_prefix(table)), page);
+        });
   }
   out.bytes("");
 
-  uint64_t number = batch.previous_head().movement_count;
-  for (const Movement& movement : batch.movements()) {
-    for_each_term(movement, [&](Index index, std::string_view term) {
-      postings.add(term_of(movements_table, index, term), number, false);
-    });
-    ++number;
-  }
+  RunCollector postings;
+  for_each_posting(changes, {}, [&](uint64_t term, uint64_t number, bool removes) {
+    postings.add(term, number, removes);
+  });
   for (const PostingRun& run : postings.runs()) {
     out.fixed(run.term);
     out.varint(run.first);

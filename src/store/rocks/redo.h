@@ -9,7 +9,7 @@
 
 namespace holdfast::rocks {
 
-std::string encode_redo(const Overlay& batch, const Head& head);
+std::string encode_redo(const Changes& changes);
 
 // Consecutive redo records, with the latest value of each key in them.
 struct RedoSpan {

@@ -16,6 +16,8 @@ class RocksStore final : public Store {
         write_back_(database_, head_, options.fold_at_bytes),
         timers_(database_) {}
 
+  Glance glance() override { return {begin()}; }
+
   Head begin() override {
     head_.at = std::max(head_.at, clock_());
     return head_;
@@ -29,26 +31,31 @@ class RocksStore final : public Store {
 
   void read_ahead(const ReadAhead& load_rows) override { write_back_.read_ahead(load_rows); }
 
-  Head commit(const Overlay& batch) override {
-    Head head = batch.next_head(random_bits());
-    std::string redo = encode_redo(batch, head);
+  void write(const Changes& changes) override {
+    std::string redo = encode_redo(changes);
     rocksdb::WriteBatch writes(3 * redo.size() + 1024);
-    const auto put_into = [&](Family family) {
-      return [&, family](std::string_view key, std::string_view value) {
-        require_ok(writes.Put(database_[family], key, value));
-      };
+    const auto put = [&](Family family, std::string_view key, std::string_view value) {
+      require_ok(writes.Put(database_[family], key, value));
+    };
+    const auto put_pages = [&](Family family, const auto& entries, std::span<const Stamp> stamps,
+                               uint64_t first_number) {
+      write_pages(
+          entries, [&](size_t index) { return changes.stamp(stamps, index); },
+          [&](size_t start, size_t /*end*/, std::string_view page) {
+            put(family, number_key(first_number + start), page);
+          });
     };
     Buffer head_bytes;
-    Encoder(head_bytes).put(head);
-    put_into(Family::default_)(head_key, head_bytes.view());
-    put_into(Family::redo)(number_key(head.sequence), redo);
-    write_pages(batch.movements(), head_.movement_count, "", head, put_into(Family::movements));
-    write_pages(batch.events(), head_.event_count, "", head, put_into(Family::events));
-    timers_.write(batch.timers(), head.sequence, writes);
+    Encoder(head_bytes).put(changes.after);
+    put(Family::default_, head_key, head_bytes.view());
+    put(Family::redo, number_key(changes.after.sequence), redo);
+    put_pages(Family::movements, changes.movements, changes.movement_stamps, head_.movement_count);
+    put_pages(Family::events, changes.events, changes.event_stamps, head_.event_count);
+    timers_.write(changes.timers, changes.after.sequence, writes);
 
     database_.write(writes, Database::Sync::now);
-    write_back_.add(std::move(redo), head);
-    return head_ = std::move(head);
+    write_back_.add(std::move(redo), changes.after);
+    head_ = changes.after;
   }
 
   void abandon() noexcept override { timers_.put_back(); }

@@ -2,6 +2,8 @@
 
 #include "store/rocks/pages.h"
 #include "store/rocks/row_format.h"
+#include "store/rocks/timer_queue.h"
+#include "store/terms.h"
 
 namespace holdfast::rocks {
 namespace {
@@ -9,8 +11,8 @@ namespace {
 // The numbers that have every one of some terms, in order. With no terms, that is all of them.
 class Matches {
  public:
-  Matches(std::unique_ptr<rocksdb::Iterator> index, std::vector<uint64_t> terms, uint64_t end)
-      : index_(std::move(index)), terms_(std::move(terms)), end_(end) {}
+  Matches(rocksdb::Iterator& index, std::vector<uint64_t> terms, uint64_t end)
+      : index_(&index), terms_(std::move(terms)), end_(end) {}
 
   std::optional<uint64_t> first_from(uint64_t number) {
     while (!terms_.empty() && number < end_) {
@@ -46,7 +48,7 @@ class Matches {
     return true;
   }
 
-  std::unique_ptr<rocksdb::Iterator> index_;
+  rocksdb::Iterator* index_;
   std::vector<uint64_t> terms_;
   uint64_t end_;
   std::optional<uint64_t> block_;
@@ -57,7 +59,6 @@ class RocksView final : public View {
  public:
   RocksView(const Database& database, WriteBack::Folded state)
       : database_(database), state_(std::move(state)) {
-    state_.head.row_counts.resize(table_count);
     options_.snapshot = state_.snapshot->snapshot();
     // A long scan must not push what orders need out of the cache.
     scan_options_ = options_;
@@ -83,7 +84,7 @@ class RocksView final : public View {
 
   void list(TableId table, const Query& query, const Visitor<AnyRow>& visit) override {
     PageReader<std::string> ids(database_.iterate(Family::rows, options_), id_page_prefix(table));
-    for_each_match(table, query, ids, head().row_counts[table],
+    for_each_match(table, query, ids, head().row_count(table),
                    [&](const Recorded<std::string>& id) {
                      Slot slot{.table = table, .id = id.entry};
                      load(std::array{&slot});
@@ -101,8 +102,36 @@ class RocksView final : public View {
                    });
   }
 
-  Recorded<Event> event(uint64_t number) override {
-    return PageReader<Event>(database_.iterate(Family::events, options_), "").at(number);
+  void list_movements_of(std::span<const std::string_view> references,
+                         const std::function<void(const Movement&)>& visit) override {
+    const auto index = database_.iterate(Family::index, options_);
+    std::vector<std::pair<uint64_t, std::string_view>> found;
+    for (const std::string_view reference : references) {
+      Matches matches(*index, {term_of(movements_table, Index::reference, reference)},
+                      head().movement_count);
+      for (auto number = matches.first_from(0); number; number = matches.first_from(*number + 1))
+        found.emplace_back(*number, reference);
+    }
+    std::ranges::sort(found);  // So that each page is read once.
+    PageReader<Movement> movements(database_.iterate(Family::movements, options_), "");
+    for (const auto& [number, reference] : found) {
+      const Movement& movement = movements.at(number).entry;
+      if (movement.reference == reference) visit(movement);
+    }
+  }
+
+  void list_events(uint64_t number, const Visitor<Recorded<Event>>& visit) override {
+    PageReader<Event> events(database_.iterate(Family::events, options_), "");
+    while (number < head().event_count && visit(events.at(number))) ++number;
+  }
+
+  void list_timers(const Visitor<Timer>& visit) override {
+    const auto pages = database_.iterate(Family::timers, scan_options_);
+    for (pages->SeekToFirst(); has_entry(*pages); pages->Next()) {
+      std::vector<Timer> timers;
+      read_timer_page(due_at_of(*pages), pages->value().ToStringView(), timers);
+      if (!std::ranges::all_of(timers, visit)) return;
+    }
   }
 
  private:
@@ -114,8 +143,9 @@ class RocksView final : public View {
     const uint64_t start = query.since ? pages.first_at_or_after(*query.since, end) : 0;
     std::vector<uint64_t> terms;
     terms.reserve(query.terms.size());
-    for (const auto& [index, value] : query.terms) terms.push_back(term_of(table, index, value));
-    Matches matches(database_.iterate(Family::index, options_), std::move(terms), end);
+    for (const auto& term : query.terms) terms.push_back(term_of(table, term.first, term.second));
+    const auto index = database_.iterate(Family::index, options_);
+    Matches matches(*index, std::move(terms), end);
     auto number = matches.first_from(std::max(start, query.from_number));
     while (number && visit(pages.at(*number))) number = matches.first_from(*number + 1);
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "store/rocks/codec.h"
+#include "store/pages.h"
 
 namespace holdfast::rocks {
 
@@ -12,23 +12,20 @@ std::vector<Timer> TimerQueue::take_due(Time now, size_t count) {
   next_due_after_taken_at_ = Time::max();
   const auto records = database_.iterate(Family::timers);
   for (records->Seek(floor_key_); has_entry(*records); records->Next()) {
-    const Time due_at{Time::duration(Decoder(records->key().ToStringView()).fixed())};
+    const Time due_at = due_at_of(*records);
     if (due_at > now || timers.size() >= count) {
       next_due_after_taken_at_ = due_at;
       break;
     }
     taken_keys_.push_back(records->key().ToString());
-    for (Decoder in(records->value().ToStringView()); !in.done();) {
-      timers.push_back({due_at, in.get<TimerKind>(), in.get<std::string>()});
-    }
+    read_timer_page(due_at, records->value().ToStringView(), timers);
   }
   if (timers.empty()) next_due_at_ = next_due_after_taken_at_;
   return timers;
 }
 
-void TimerQueue::write(const std::vector<Timer>& timers, uint64_t sequence,
+void TimerQueue::write(std::span<const Timer> timers, uint64_t sequence,
                        rocksdb::WriteBatch& batch) {
-  constexpr size_t record_timers_max = 256;
   for (const std::string& key : taken_keys_)
     require_ok(batch.Delete(database_[Family::timers], key));
   if (!taken_keys_.empty()) {
@@ -37,28 +34,16 @@ void TimerQueue::write(const std::vector<Timer>& timers, uint64_t sequence,
     taken_keys_.clear();
   }
 
-  std::vector<const Timer*> by_time;
-  by_time.reserve(timers.size());
-  for (const Timer& timer : timers) by_time.push_back(&timer);
-  if (!std::ranges::is_sorted(timers, {}, &Timer::due_at)) {
-    std::ranges::stable_sort(by_time, {}, &Timer::due_at);
-  }
-  Buffer record;
-  for (size_t next = 0; next < by_time.size();) {
-    const size_t start = next;
-    const Time due_at = by_time[start]->due_at;
-    record.clear();
-    for (; next < std::min(by_time.size(), start + record_timers_max) &&
-           by_time[next]->due_at == due_at;
-         ++next) {
-      Encoder(record).put(by_time[next]->kind);
-      Encoder(record).put(by_time[next]->id);
-    }
+  write_timer_pages(timers, [&](Time due_at, size_t part, std::string_view page) {
     const std::string key =
-        number_key(start, number_key(sequence, number_key(due_at.time_since_epoch().count())));
-    require_ok(batch.Put(database_[Family::timers], key, record.view()));
+        number_key(part, number_key(sequence, number_key(due_at.time_since_epoch().count())));
+    require_ok(batch.Put(database_[Family::timers], key, page));
     next_due_at_ = std::min(next_due_at_, due_at);
-  }
+  });
+}
+
+Time due_at_of(const rocksdb::Iterator& page) {
+  return Time(Time::duration(Decoder(page.key().ToStringView()).fixed()));
 }
 
 }  // namespace holdfast::rocks

@@ -14,7 +14,7 @@ class TimerQueue {
   // Forgets what was taken, so that it will be taken again.
   void put_back() { taken_keys_.clear(); }
   // Adds the new timers, and the removal of those taken, to a write that is sure to be made.
-  void write(const std::vector<Timer>& timers, uint64_t sequence, rocksdb::WriteBatch& batch);
+  void write(std::span<const Timer> timers, uint64_t sequence, rocksdb::WriteBatch& batch);
 
  private:
   const Database& database_;
@@ -25,5 +25,7 @@ class TimerQueue {
   std::vector<std::string> taken_keys_;
   Time next_due_after_taken_at_;
 };
+
+Time due_at_of(const rocksdb::Iterator& page);
 
 }  // namespace holdfast::rocks

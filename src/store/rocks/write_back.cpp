@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "store/rocks/codec.h"
+#include "store/codec.h"
 #include "store/rocks/fold.h"
 #include "store/rocks/row_format.h"
 

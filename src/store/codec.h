@@ -1,6 +1,6 @@
 #pragma once
 
-// The stored form of every row, derived from its declaration.
+// The binary form of rows, movements and events, derived from their declarations.
 //
 // A struct is a varint with one bit for each member that is not blank, then those members in
 // order. So a member added at the end reads as blank from older data.
@@ -10,7 +10,20 @@
 #include "base/buffer.h"
 #include "store/store.h"
 
-namespace holdfast::rocks {
+namespace holdfast {
+
+template <class T>
+bool is_blank(const T& value) {
+  if constexpr (requires { value.empty(); }) {
+    return value.empty();
+  } else if constexpr (is_a<T, std::optional>) {
+    return !value;
+  } else if constexpr (Described<T> || is_a<T, std::variant>) {
+    return false;
+  } else {
+    return value == T{};
+  }
+}
 
 class Encoder {
  public:
@@ -73,19 +86,6 @@ class Encoder {
 
   static uint64_t zigzag(int64_t number) {
     return static_cast<uint64_t>(number) << 1 ^ static_cast<uint64_t>(number >> 63);
-  }
-
-  template <class T>
-  static bool is_blank(const T& value) {
-    if constexpr (requires { value.empty(); }) {
-      return value.empty();
-    } else if constexpr (is_a<T, std::optional>) {
-      return !value;
-    } else if constexpr (Described<T> || is_a<T, std::variant>) {
-      return false;
-    } else {
-      return value == T{};
-    }
   }
 
   template <class T>
@@ -203,4 +203,4 @@ class Decoder {
   std::string_view in_;
 };
 
-}  // namespace holdfast::rocks
+}  // namespace holdfast
