@@ -12,8 +12,6 @@ void prefetch(Overlay& rows, const Command& command);
 
 // Loads what trying these compensations will read.
 void prefetch_compensations(Overlay& rows, std::span<const std::string> ids);
-// Says that the next batch will try these.
-void read_compensations_ahead(Overlay& rows, std::vector<std::string> ids);
 
 // Runs the command, and all that follows from it, on `rows`. The outcome depends only on the
 // command, the rows and their time. A refusal changes nothing, but for `refund_due`.

@@ -65,13 +65,6 @@ void Overlay::assume_stored(TableId table, std::string_view id, AnyRow row) {
   slot.state = Slot::State::loaded;
 }
 
-const Slot* Overlay::loaded_slot(TableId table, std::string_view id) const {
-  const auto known = by_id_[table].find(id);
-  const bool is_loaded =
-      known != by_id_[table].end() && known->second->state == Slot::State::loaded;
-  return is_loaded ? known->second : nullptr;
-}
-
 bool Overlay::load_wanted(size_t bytes_max) {
   if (wanted_.empty() || loaded_bytes_ >= bytes_max) return false;
   loaded_bytes_ += source_.load_some(wanted_, bytes_max - loaded_bytes_);

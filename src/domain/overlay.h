@@ -3,7 +3,6 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <deque>
-#include <functional>
 #include <span>
 #include <utility>
 
@@ -30,8 +29,6 @@ struct Caller {
 // For what Holdfast does by itself.
 inline constexpr Caller system_caller{"system"};
 
-class Overlay;
-
 class RowSource {
  public:
   virtual ~RowSource() = default;
@@ -39,10 +36,6 @@ class RowSource {
   virtual size_t load(std::span<Slot* const> slots) = 0;
   // The same, until about `bytes_max` are read. Marks the slots that it loads, one at least.
   virtual size_t load_some(std::span<Slot* const> slots, size_t bytes_max);
-  // A hint that the next batch will want what `load_rows` loads. The source may call it on another
-  // thread, with rows that are out of date.
-  using ReadAhead = std::function<void(Overlay&)>;
-  virtual void read_ahead(const ReadAhead& /*load_rows*/) {}
 };
 
 // The world as one batch sees it: stored rows under the batch's own changes, and the movements,
@@ -80,9 +73,6 @@ class Overlay {
   [[nodiscard]] size_t loaded_bytes() const { return loaded_bytes_; }
   // Leaves the rows still wanted to be loaded when they are asked for again.
   void drop_wanted();
-  void read_ahead(const RowSource::ReadAhead& load_rows) { source_.read_ahead(load_rows); }
-  // Null unless it is loaded.
-  [[nodiscard]] const Slot* loaded_slot(TableId table, std::string_view id) const;
 
   // Null if absent. A row that nobody wanted in time costs a load of its own.
   template <class Row>

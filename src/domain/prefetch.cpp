@@ -12,16 +12,6 @@ struct Use {
   bool frees = false;  // May let waiting orders in.
 };
 
-// Null until it and its document are loaded, or if it is finished.
-const std::vector<Line>* want_lines_of_compensation(Overlay& rows, std::string_view id) {
-  const auto* found = rows.want<Compensation>(id);
-  if (found == nullptr || found->finished_at) return nullptr;
-  const auto lines_of = [](const auto* document) { return document ? &document->lines : nullptr; };
-  return found->kind == CompensationKind::return_
-             ? lines_of(rows.want<Return>(found->reference))
-             : lines_of(rows.want<Adjustment>(found->reference));
-}
-
 class Prefetcher {
  public:
   explicit Prefetcher(Overlay& rows)
@@ -88,7 +78,13 @@ class Prefetcher {
   }
 
   void compensation(std::string_view id) {
-    if (const auto* lines = want_lines_of_compensation(rows_, id)) goods(*lines);
+    const auto* found = rows_.want<Compensation>(id);
+    if (found == nullptr || found->finished_at) return;
+    if (found->kind == CompensationKind::return_) {
+      if (const auto* received = rows_.want<Return>(found->reference)) goods(received->lines);
+    } else if (const auto* adjustment = rows_.want<Adjustment>(found->reference)) {
+      goods(adjustment->lines);
+    }
   }
 
  private:
@@ -138,15 +134,6 @@ void prefetch_compensations(Overlay& rows, std::span<const std::string> ids) {
   do {
     for (const std::string& id : ids) prefetcher.compensation(id);
   } while (rows.load_wanted());
-}
-
-void read_compensations_ahead(Overlay& rows, std::vector<std::string> ids) {
-  if (ids.empty()) return;
-  rows.read_ahead([ids = std::move(ids)](Overlay& ahead) {
-    do {
-      for (const std::string& id : ids) want_lines_of_compensation(ahead, id);
-    } while (ahead.load_wanted());
-  });
 }
 
 }  // namespace holdfast

@@ -28,7 +28,6 @@ class FailingStore final : public Store {
   size_t load_some(std::span<Slot* const> slots, size_t bytes_max) override {
     return count_call(), store_->load_some(slots, bytes_max);
   }
-  void read_ahead(const ReadAhead& load_rows) override { store_->read_ahead(load_rows); }
   void write(const Changes& changes) override {
     const bool lands = plan_.commit_lands;
     if (!lands) count_call();

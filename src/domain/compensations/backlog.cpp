@@ -62,16 +62,6 @@ std::vector<std::string> take_woken(Overlay& rows, std::string_view backlog_id) 
   return ids;
 }
 
-std::vector<std::string> next_woken(Overlay& rows, std::string_view backlog) {
-  if (rows.find<Backlog>(backlog) == nullptr) return {};
-  const Overlay::Savepoint start = rows.savepoint();
-  const uint64_t left = std::exchange(rows.compensation_budget, rows.policy.compensations_at_once);
-  std::vector<std::string> ids = take_woken(rows, backlog);
-  rows.compensation_budget = left;
-  rows.rollback(start);
-  return ids;
-}
-
 void come_back_for_woken(Overlay& rows, std::string_view backlog_id) {
   const auto* backlog = rows.find<Backlog>(backlog_id);
   if (backlog == nullptr || backlog->has_timer || std::ranges::none_of(backlog->lanes, has_woken)) {

@@ -22,8 +22,6 @@ void add_to_backlog(Overlay& rows, std::string_view backlog, const Compensation&
 bool wake_backlog(Overlay& rows, std::string_view backlog);
 // Removes woken entries, lane by lane, while the batch's budget lasts. Returns their ids.
 std::vector<std::string> take_woken(Overlay& rows, std::string_view backlog);
-// What `take_woken` would return in the next batch.
-std::vector<std::string> next_woken(Overlay& rows, std::string_view backlog);
 // Sees to it that a timer will come for any that are left.
 void come_back_for_woken(Overlay& rows, std::string_view backlog);
 

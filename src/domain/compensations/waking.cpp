@@ -26,7 +26,6 @@ void work_off(Overlay& rows, std::string_view backlog) {
 
   const std::vector<std::string> ids = take_woken(rows, backlog);
   prefetch_compensations(rows, ids);
-  if (!ids.empty()) read_compensations_ahead(rows, next_woken(rows, backlog));
   std::vector<const Compensation*> taken;
   taken.reserve(ids.size());
   for (const std::string& id : ids) {

@@ -37,8 +37,6 @@ rocksdb::DBOptions database_options(bool may_create) {
   options.max_log_file_size = 8 * mebibyte;
   options.keep_log_file_num = 4;
   options.stats_dump_period_sec = 0;
-  // Compaction can wait for a quieter moment, and a batch cannot.
-  options.env->LowerThreadPoolCPUPriority(rocksdb::Env::LOW);
   return options;
 }
 

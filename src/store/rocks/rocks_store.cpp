@@ -29,8 +29,6 @@ class RocksStore final : public Store {
 
   size_t load(std::span<Slot* const> slots) override { return write_back_.load(slots); }
 
-  void read_ahead(const ReadAhead& load_rows) override { write_back_.read_ahead(load_rows); }
-
   void write(const Changes& changes) override {
     std::string redo = encode_redo(changes);
     rocksdb::WriteBatch writes(3 * redo.size() + 1024);

@@ -56,21 +56,9 @@ size_t WriteBack::load(std::span<Slot* const> slots) {
   for (auto probe = probes_.begin(); Slot * slot : slots) {
     if (keys_.may_hold(*probe++) && !load_from_memory(*slot)) not_in_memory.push_back(slot);
   }
-  const bool ahead_is_stale = has_folded_since_read_ahead_;
   lock.unlock();
-
   // No fold, now or later, touches a key that is in neither span.
-  if (ahead_is_stale) ahead_.reset();
-  if (ahead_) bytes += ahead_->serve(not_in_memory);
   return bytes + database_.load(not_in_memory, {});
-}
-
-void WriteBack::read_ahead(const RowSource::ReadAhead& load_rows) {
-  {
-    const std::lock_guard lock(mutex_);
-    has_folded_since_read_ahead_ = false;
-  }
-  ahead_ = std::make_unique<RowsAhead>(database_, load_rows);
 }
 
 void WriteBack::add(std::string record, const Head& head) {
@@ -108,7 +96,6 @@ void WriteBack::fold_open_span() {
 
   lock.lock();
   folding_ = nullptr;
-  has_folded_since_read_ahead_ = true;
   lock.unlock();
   changed_.notify_all();
 

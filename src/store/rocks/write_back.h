@@ -13,7 +13,6 @@
 
 #include "store/rocks/database.h"
 #include "store/rocks/key_filter.h"
-#include "store/rocks/read_ahead.h"
 #include "store/rocks/redo.h"
 
 namespace holdfast::rocks {
@@ -25,9 +24,8 @@ class WriteBack {
   WriteBack(const WriteBack&) = delete;
   WriteBack& operator=(const WriteBack&) = delete;
 
-  // These three are for the thread that runs batches. `add` waits if folding is far behind.
+  // These two are for the thread that runs batches. `add` waits if folding is far behind.
   size_t load(std::span<Slot* const> slots);
-  void read_ahead(const RowSource::ReadAhead& load_rows);
   void add(std::string record, const Head& head);
 
   struct Folded {
@@ -54,13 +52,11 @@ class WriteBack {
 
   KeyFilter keys_;
   std::vector<KeyFilter::Probe> probes_;
-  std::unique_ptr<RowsAhead> ahead_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::unique_ptr<RedoSpan> open_ = std::make_unique<RedoSpan>();
   const RedoSpan* folding_ = nullptr;
-  bool has_folded_since_read_ahead_ = false;
   bool stopping_ = false;
   std::thread folder_;
 };
