@@ -19,14 +19,26 @@ STORES = ["embedded", *SERVERS]
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "one_node: `server` is one process, on SQL stores too")
+    for marker in ["one_node: `server` is one process, on SQL stores too",
+                   "one_store: the store plays no part in it, so it runs on the embedded one alone",
+                   "stores(*names): it runs on these stores, whatever its module says"]:
+        config.addinivalue_line("markers", marker)
+
+
+def stores_of(item):
+    if marker := item.get_closest_marker("stores"):
+        return marker.args
+    if item.get_closest_marker("one_store"):
+        return ["embedded"]
+    return SERVERS if {"database", "new_database"} & set(item.fixturenames) else STORES
 
 
 def pytest_collection_modifyitems(items):
-    """A test that asks for a database does not run on the embedded store."""
-    items[:] = [item for item in items
-                if not ({"database", "new_database"} & set(item.fixturenames)
-                        and item.callspec.params["store"] == "embedded")]
+    def suits_its_store(item):
+        store = item.callspec.params.get("store") if hasattr(item, "callspec") else None
+        return store is None or store in stores_of(item)
+
+    items[:] = filter(suits_its_store, items)
 
 
 @pytest.fixture(scope="session", params=STORES)

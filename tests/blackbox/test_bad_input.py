@@ -160,6 +160,7 @@ def test_a_bad_field(shop, kind, spoilt, field):
     shop.post(path, {**body, **spoilt}).invalid(field)
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("body, field", BAD_ORDER_BODIES, ids=short)
 def test_a_bad_body(shop, body, field):
     shop.post("/v1/orders", body).invalid(field)
@@ -170,6 +171,7 @@ def test_a_bad_path_or_query(shop, target, field):
     shop.get(target).invalid(field)
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("query", ["dry_run", "dry_run=1", "dryrun=true",
                                    "dry_run=true&dry_run=false"])
 def test_a_misspelt_dry_run_is_not_taken_for_a_real_write(shop, query):

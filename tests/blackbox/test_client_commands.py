@@ -48,6 +48,7 @@ def test_check_reports_what_it_recounted(server, shop):
         True, 2, 3, 1, []]
 
 
+@pytest.mark.one_store
 def test_check_exits_1_and_names_a_finding(module_server):
     finding = {"kind": "level", "subject": "MUG", "detail": "is 1 too high"}
     report = {**module_server.shop.show("check"), "ok": False, "finding_count": 1,
@@ -61,6 +62,7 @@ def test_check_exits_1_and_names_a_finding(module_server):
     assert json.loads(as_json.stdout) == report
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("status, content", [(502, b"<h1>Bad Gateway</h1>"), (200, b"{}")])
 def test_check_never_passes_on_an_answer_that_is_not_holdfasts(module_server, status, content):
     with stand_in(status, content) as url:
@@ -110,6 +112,7 @@ def test_a_refusal_exits_1_with_the_servers_reason(module_server):
     assert "30 days" in complaint_of(result, 1)
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
 def test_a_wrong_key_or_an_absent_server_exits_1(module_server, command):
     assert "401" in complaint_of(module_server.command(*command, HOLDFAST_KEY="wrong"), 1)
@@ -121,6 +124,7 @@ def test_a_wrong_key_or_an_absent_server_exits_1(module_server, command):
     assert address in complaint_of(result, 1)
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("arguments", [
     "", "frobnicate", "check --colour", "check extra", "demo --units 0", "demo --buyers many",
     "extend-holds", "extend-holds --until soon", "extend-holds --seconds 0",
@@ -135,12 +139,14 @@ def test_bad_usage_exits_2(module_server, arguments):
     complaint_of(module_server.command(*arguments.split()), 2)
 
 
+@pytest.mark.one_store
 def test_a_malformed_url_or_key_exits_2_and_is_named(module_server):
     for name, value in [("HOLDFAST_URL", module_server.url.replace("http", "ftp")),
                         ("HOLDFAST_KEY", "two\nlines")]:
         assert name in complaint_of(module_server.command("check", **{name: value}), 2)
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("arguments, expected", [
     ("--help", "extend-holds"), ("--version", "holdfast "), ("serve --help", "--listen"),
     ("demo --help", "--buyers")])

@@ -17,6 +17,8 @@ PATH, CONTENT = ORDER[0], encode(ORDER[1])
 LENGTH = f"Content-Length: {len(CONTENT)}"
 CHUNKED = "Transfer-Encoding: chunked"
 
+pytestmark = pytest.mark.one_store
+
 
 @pytest.fixture(autouse=True)
 def mugs_are_in_stock(shop):
@@ -49,6 +51,8 @@ def test_a_connection_stays_open_through_every_ordinary_refusal(client):
     assert client.is_closed_by_server()
 
 
+# On a database, reads and writes are answered by different threads.
+@pytest.mark.stores("embedded", "postgres", "mariadb", "mysql")
 def test_pipelined_requests_are_run_and_answered_in_order(client):
     requests = b""
     for number in map(str, range(50)):

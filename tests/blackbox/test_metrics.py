@@ -5,12 +5,18 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
+from support.metrics import figures, scrape
 from support.shop import action, freeze, goods_back, order, setting
 
 ROOT = Path(__file__).parents[2]
 RULES = ROOT / "deploy/prometheus-rules.yml"
 DASHBOARD = json.loads((ROOT / "deploy/grafana-dashboard.json").read_text())
 QUERIES = [target["expr"] for panel in DASHBOARD["panels"] for target in panel["targets"]]
+
+# Each node counts only what it does itself.
+pytestmark = pytest.mark.one_node
 
 
 def promtool(*arguments, text=None):
@@ -19,17 +25,6 @@ def promtool(*arguments, text=None):
     assert program, "promtool is missing: ./dev test fetches it"
     result = subprocess.run([program, *arguments], input=text, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-
-
-def scrape(shop):
-    reply = shop.get("/metrics")
-    assert reply.status == 200 and reply.headers["Content-Type"].startswith("text/plain")
-    return reply.content.decode()
-
-
-def figures(shop):
-    samples = (line.rsplit(" ", 1) for line in scrape(shop).splitlines() if line[0] != "#")
-    return {name.removeprefix("holdfast_"): float(value) for name, value in samples}
 
 
 def test_figures_follow_the_shop_and_gauges_outlast_a_restart(server, shop):

@@ -37,6 +37,7 @@ def test_a_full_queue_answers_503_and_sending_again_sells_each_unit_once(deploym
     assert shop.available("MUG") == 800
 
 
+@pytest.mark.one_store
 def test_one_connection_too_many_gets_503_until_another_leaves(deployment):
     server = deployment.start(max_connections=3)
     with ExitStack() as stack:
@@ -50,6 +51,7 @@ def test_one_connection_too_many_gets_503_until_another_leaves(deployment):
         wait_until(lambda: server.shop.get("/v1/stock").status == 200, "room for a connection")
 
 
+@pytest.mark.one_store
 def test_an_idle_connection_is_closed_without_a_word_and_a_busy_one_is_not(deployment):
     server = deployment.start(idle_timeout=1)
     with RawConnection(server) as idle, RawConnection(server) as busy:
@@ -60,6 +62,7 @@ def test_an_idle_connection_is_closed_without_a_word_and_a_busy_one_is_not(deplo
         assert idle.is_closed_by_server()
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("sent_bytes", [10, -1], ids=["in the head", "in the body"])
 def test_a_request_that_stalls_gets_408(deployment, sent_bytes):
     server = deployment.start(transfer_timeout=1)
@@ -68,6 +71,7 @@ def test_a_request_that_stalls_gets_408(deployment, sent_bytes):
         assert client.is_closed_by_server()
 
 
+@pytest.mark.one_store
 def test_a_trickle_of_bytes_does_not_keep_a_request_alive(deployment):
     server = deployment.start(transfer_timeout=1)
     with RawConnection(server) as client:
@@ -80,6 +84,7 @@ def test_a_trickle_of_bytes_does_not_keep_a_request_alive(deployment):
         client.read_reply().refused("request_timeout", 408)
 
 
+@pytest.mark.one_store
 def test_a_large_upload_may_outlast_the_timeout_while_it_keeps_moving(deployment):
     server = deployment.start(transfer_timeout=1)
     server.shop.receive({"MUG": 1})
@@ -92,6 +97,7 @@ def test_a_large_upload_may_outlast_the_timeout_while_it_keeps_moving(deployment
         client.read_reply().expect(201)
 
 
+@pytest.mark.one_store
 def test_stalled_uploads_do_not_keep_orders_out(deployment):
     server = deployment.start(threads=1, transfer_timeout=600)
     server.shop.receive({"MUG": 1})

@@ -130,6 +130,7 @@ WAYS_OF_SAVING = {
 }
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("way", WAYS_OF_SAVING)
 def test_however_a_file_is_saved_it_means_the_same(reconcile, way):
     save = WAYS_OF_SAVING[way]
@@ -138,6 +139,7 @@ def test_however_a_file_is_saved_it_means_the_same(reconcile, way):
     assert output_of(reconcile(save(LEVELS))) == "4 agree, 0 differ.\n"
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("row, cause", [
     ("TEA,", "blank"), ("TEA", "blank"), ('TEA,"1,234"', "1,234"), ("TEA,1,234", "more cells"),
     ("1.23E+12,1", "1.23E+12"), ("MUG,2", "MUG"), ("TEA,many", "many"), (",1", "sku"),
@@ -149,6 +151,7 @@ def test_a_row_that_cannot_be_read_is_named_with_the_cause(reconcile, row, cause
     assert "row 5" in complaint and cause in complaint
 
 
+@pytest.mark.one_store
 def test_a_point_before_three_digits_is_refused_only_among_semicolons(reconcile):
     assert "row 2" in complaint_of(reconcile("sku;qty\nTEA;2.500\n"), 2)
     output_of(reconcile(LEVELS.replace("2.5", "2.500")))
@@ -158,6 +161,7 @@ def test_one_level_twice_with_the_same_figure_counts_once(reconcile):
     assert output_of(reconcile(LEVELS + "MUG,west,4\n")) == "4 agree, 0 differ.\n"
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("content, cause", [
     (b"", "header"), (b"MUG,1\n", "header"), (b"Title\n" * 21 + b"sku,qty\n", "header"),
     (b"sku,qty,QTY\n", "twice"), (LEVELS.encode("gbk"), "UTF-8"),

@@ -52,6 +52,7 @@ def test_a_given_key_replaces_the_saved_one_for_good_and_is_written_nowhere(depl
         assert files_holding("exactly-16-bytes", server.folder) == []
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("key", ["", "only-15-letters", "long enough but with spaces"])
 def test_a_weak_or_unusable_key_is_bad_usage(deployment, key):
     server = deployment.add(admin_key=key)
@@ -60,6 +61,7 @@ def test_a_weak_or_unusable_key_is_bad_usage(deployment, key):
     assert not server.data.exists()
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("option, value", [
     ("listen", "127.0.0.1"), ("listen", "127.0.0.1:65536"), ("threads", 0), ("max_queue", "many"),
     ("idle_timeout", -1), ("colour", "red"), ("config", "missing.toml"), ("first_retry", 0),
@@ -71,6 +73,7 @@ def test_a_bad_option_is_bad_usage_and_is_named(deployment, option, value):
     assert option.replace("_", "-") in complaint or str(value) in complaint
 
 
+@pytest.mark.one_store
 def test_a_port_in_use_exits_1_and_is_named(deployment, server):
     address = server.url.removeprefix("http://")
     second = deployment.add(listen=address, data=server.folder / "second")
@@ -85,12 +88,14 @@ def test_a_data_folder_that_cannot_be_made_exits_1_and_is_named(deployment):
     assert str(server.data) in server.fail_to_start()
 
 
+@pytest.mark.one_store
 def test_the_data_folder_is_under_home_by_default(deployment):
     server = deployment.start(data=None)
 
     assert server.logged("listening")[0]["data"] == str(server.folder / ".local/share/holdfast")
 
 
+@pytest.mark.one_store
 def test_a_configuration_file_sets_options_and_the_command_line_wins(deployment):
     server = deployment.add(config="holdfast.toml", data=None, max_connections=10)
     (server.folder / "holdfast.toml").write_text(
@@ -104,6 +109,7 @@ def test_a_configuration_file_sets_options_and_the_command_line_wins(deployment)
         stalled.read_reply().refused("request_timeout", 408)
 
 
+@pytest.mark.one_store
 @pytest.mark.parametrize("line, named", [("max-conections = 5", "max-conections"),
                                          ("threads = 0", "threads")])
 def test_a_mistake_in_the_configuration_file_is_bad_usage(deployment, line, named):
