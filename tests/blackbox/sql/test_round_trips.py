@@ -212,13 +212,15 @@ class Meter:
 
     def compare(self, status, prepare):
         """`prepare(shop, names)` sets the scene and returns the writes to measure."""
+        # Every scene is set first, since a shared row takes one more trip once it is long.
+        batches = [prepare(self._other.shop, [f"{size}-{number}" for number in range(size)])
+                   for size in (1, 5, 200)]
         # The first of a kind also makes rows that the later ones share.
-        _, few, many = (self._measure(size, status, prepare) for size in (1, 5, 200))
+        _, few, many = (self._measure(writes, status) for writes in batches)
         assert few["round trips"] > 0
         assert many == few
 
-    def _measure(self, size, status, prepare):
-        writes = prepare(self._other.shop, [f"{size}-{number}" for number in range(size)])
+    def _measure(self, writes, status):
         self._settle(self._other)
         # Or else it could take some of the work.
         self._other.process.send_signal(signal.SIGSTOP)
@@ -261,8 +263,12 @@ def test_a_write(meter, story):
 
 def test_one_thaw_of_many_returns(meter):
     def prepare(shop, names):
-        shop.given_many([*map(receive, names), freeze(names[0]), *map(take_back_unmatched, names)])
-        return [thaw(names[0])]
+        warehouse = names[0]
+        shop.given_many([*map(receive, names), set_warehouse(warehouse),
+                         freeze_warehouse(warehouse),
+                         *(goods_back(name, lines({name: 1}, warehouse=warehouse))
+                           for name in names)])
+        return [thaw(warehouse)]
 
     meter.compare(200, prepare)
 
