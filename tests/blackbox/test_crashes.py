@@ -3,108 +3,21 @@
 import itertools
 import random
 import signal
-import threading
 import time
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
 
 import pytest
 
-from support.client import CONNECTION_LOST, encode
+from support.client import encode
 from support.clock import wait_until
+from support.crowd import OPENING_UNITS, Crowd, under_load
 from support.raw_http import RawConnection
-from support.shop import action, adjustment, freeze, goods_back, ids, order
-
-OPENING_UNITS = 1_000_000
+from support.shop import freeze, goods_back, ids, order
 
 
-@contextmanager
-def under_load(steps, is_warm):
-    """Repeats each step on its own thread. Once `is_warm()`, the body must end the server."""
-    body_has_ended = threading.Event()
-
-    def repeat(step):
-        with suppress(*CONNECTION_LOST):
-            while not body_has_ended.is_set():
-                step()
-
-    with ThreadPoolExecutor(len(steps)) as pool:
-        runs = [pool.submit(repeat, step) for step in steps]
-        try:
-            wait_until(lambda: is_warm() or any(run.done() for run in runs), "the load to build")
-            ended_early = any(run.done() for run in runs)
-            yield
-        finally:
-            body_has_ended.set()
-    for run in runs:
-        run.result()
-    assert not ended_early, "a client was cut off while the server was up"
-
-
-class Buyer:
-    """Lives through one order after another, and resends whatever got no answer."""
-
-    def __init__(self, shop, name):
-        self.shop = shop
-        self.acknowledged = []
-        self._writes = (write for number in itertools.count()
-                        for write in self._life_of(f"{name}-{number}"))
-        self._next = next(self._writes)
-
-    @staticmethod
-    def _life_of(id):
-        """Each write, with the type and subject of the event that it raises."""
-        yield adjustment(id, {"A": 1, "B": 1}), ("adjustment.applied", id)
-        yield order(id, {"A": 3, "B": 3}), ("order.reserved", id)
-        yield action(id, "confirm", payment="p"), ("order.confirmed", id)
-        yield action(id, "ship", id="s"), ("order.shipped", id)
-        yield goods_back(id, {"A": 1, "B": 1}, order=id), ("return.restocked", id)
-
-    def step(self):
-        write, event = self._next
-        reply = self.shop.send(write)
-        if reply.status == 503:
-            raise ConnectionError("the server is stopping")
-        reply.expect(200, 201)
-        self.acknowledged.append(event)
-        self._next = next(self._writes)
-
-
-class Crowd:
-    def __init__(self, shop):
-        shop.receive({"A": OPENING_UNITS, "B": OPENING_UNITS})
-        self._shop = shop
-        self._start = shop.events()[-1]["id"]
-        self._buyers = [Buyer(shop, f"buyer{number}") for number in range(12)]
-
-    def acknowledged(self):
-        return Counter(event for buyer in self._buyers for event in buyer.acknowledged)
-
-    def recorded(self):
-        return Counter((event["type"].removeprefix("holdfast."), event["subject"])
-                       for event in self._shop.events(cursor=self._start))
-
-    def rushing(self, warm_up_writes):
-        goal = self.acknowledged().total() + warm_up_writes
-        return under_load([buyer.step for buyer in self._buyers],
-                          lambda: self.acknowledged().total() >= goal)
-
-    def settle_doubts(self):
-        for buyer in self._buyers:
-            buyer.step()
-
-    def require_stock_to_match(self):
-        done = Counter(kind for kind, _ in self.acknowledged())
-        came_in = done["adjustment.applied"] + done["return.restocked"]
-        held, paid, shipped = (3 * done[f"order.{s}"] for s in ("reserved", "confirmed", "shipped"))
-        expected = (OPENING_UNITS + came_in - shipped, held - paid, paid - shipped)
-        assert self._shop.counters("A") == self._shop.counters("B") == expected
-
-
-def test_every_acknowledged_write_survives_kill_after_kill_and_counts_once(server, shop):
+def test_every_acknowledged_write_survives_kill_after_kill_and_counts_once(server, shop, store):
     crowd, chance = Crowd(shop), random.Random(1)
-    for _ in range(12):
+    # Only the embedded store has a recovery of its own, which later kills find in new states.
+    for _ in range(12 if store == "embedded" else 4):
         with crowd.rushing(warm_up_writes=chance.randint(1, 400)):
             server.kill()
         server.start()
@@ -116,7 +29,7 @@ def test_every_acknowledged_write_survives_kill_after_kill_and_counts_once(serve
         shop.require_no_drift()
 
 
-def test_bulk_writes_and_all_that_readers_saw_of_them_survive_kills(server, shop):
+def test_bulk_writes_and_all_that_readers_saw_of_them_survive_kills(server, shop, store):
     """Heavy enough that the store is also tidying up in the background when the kill comes."""
     shop.receive({"MUG": OPENING_UNITS})
     numbers, acknowledged, cursors = itertools.count(), [], [None]
@@ -130,7 +43,8 @@ def test_bulk_writes_and_all_that_readers_saw_of_them_survive_kills(server, shop
         shop.get("/v1/orders", state="reserved", limit=1).expect(200)
         cursors.append(shop.get("/v1/events", cursor="now").expect(200)["next_cursor"])
 
-    for goal in range(15_000, 75_000, 15_000):
+    # A database does its tidying up in a process that these kills do not reach.
+    for goal in range(15_000, 75_000, 15_000) if store == "embedded" else (4_000, 8_000):
         with under_load([write, write, read], lambda: len(acknowledged) >= goal):
             server.kill()
         server.start()
@@ -170,6 +84,7 @@ def test_kills_during_recovery_lose_nothing(server, shop):
     assert ids(shop.list("/v1/orders", state="reserved")) == order_ids
 
 
+@pytest.mark.one_node
 @pytest.mark.parametrize("signal_number", [signal.SIGTERM, signal.SIGINT], ids=["TERM", "INT"])
 def test_a_clean_stop_answers_every_write_that_it_applies(server, shop, signal_number):
     crowd = Crowd(shop)
@@ -182,6 +97,7 @@ def test_a_clean_stop_answers_every_write_that_it_applies(server, shop, signal_n
     crowd.require_stock_to_match()
 
 
+@pytest.mark.one_node
 def test_a_clean_stop_waits_for_a_request_that_has_begun(server, shop):
     shop.receive({"MUG": 1})
     path, body = order("o", {"MUG": 1})
