@@ -112,7 +112,7 @@ def test_a_node_forgets_what_the_database_lost(server, database, backup):
     assert witness.counters("MUG") == (5, 4, 0)
 
 
-def test_a_long_poll_wakes_for_an_event_from_another_node(server):
+def test_a_long_poll_wakes_for_an_event_from_another_node(server, database):
     listener, writer = server
     writer.shop.receive({"MUG": 1})
     (cursor,) = ids(writer.shop.events())

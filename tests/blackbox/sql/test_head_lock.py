@@ -74,7 +74,7 @@ def test_a_flood_of_sold_out_requests_uses_up_no_transaction_ids(server, shop, d
     assert id_after - id_before < 50
 
 
-def test_stock_that_comes_back_is_sold_at_once_on_either_node(server, shop):
+def test_stock_that_comes_back_is_sold_at_once_on_either_node(server, shop, database):
     sell_out(server)
     holder = "winner"
     for number, (giver, taker) in enumerate([(0, 0), (0, 1), (1, 0), (1, 1)]):
