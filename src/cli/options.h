@@ -29,11 +29,18 @@ inline void add_database_access(CLI::App& app, DatabaseAccess& access) {
       ->type_name("FILE");
 }
 
-// Prints help or what is wrong, and returns the exit status. An error may quote a mistyped URL.
+// Prints help or what is wrong, and returns the exit status. What was mistyped may be a password.
 inline int report_parse_error(const CLI::App& app, const CLI::ParseError& error) {
   std::ostringstream complaint;
   const int status = app.exit(error, std::cout, complaint);
-  std::cerr << sql::without_passwords(complaint.str());
+  std::string text = complaint.str();
+  if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr) {
+    text = "Not expected:";
+    for (const std::string& word : app.remaining(/*recurse=*/true))
+      text += " " + (word.starts_with("--") ? word.substr(0, word.find('=')) : "(a value)");
+    text += "\nRun with --help for more information.\n";
+  }
+  std::cerr << sql::without_passwords(text);
   return status == 0 ? 0 : bad_usage;
 }
 

@@ -67,6 +67,8 @@ void Overlay::assume_stored(TableId table, std::string_view id, AnyRow row) {
 
 bool Overlay::load_wanted(size_t bytes_max) {
   if (wanted_.empty() || loaded_bytes_ >= bytes_max) return false;
+  if (is_rehearsing) throw NotLoaded();
+  ++load_count_;
   loaded_bytes_ += source_.load_some(wanted_, bytes_max - loaded_bytes_);
   for (Slot* slot : wanted_) slot->current = slot->stored;
   std::erase_if(wanted_, [](const Slot* slot) { return slot->state == Slot::State::loaded; });
@@ -124,7 +126,7 @@ Head Overlay::next_head(uint64_t token) const {
   return {.sequence = head_.sequence + 1,
           .token = token,
           .at = now(),
-          .movement_count = head_.movement_count + movements_.size(),
+          .movement_count = movement_count(),
           .event_count = head_.event_count + events_.size(),
           .row_counts = {row_counts_.begin(), row_counts_.end()},
           .gauges = std::move(gauges)};

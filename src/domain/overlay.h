@@ -36,6 +36,8 @@ class RowSource {
   virtual size_t load(std::span<Slot* const> slots) = 0;
   // The same, until about `bytes_max` are read. Marks the slots that it loads, one at least.
   virtual size_t load_some(std::span<Slot* const> slots, size_t bytes_max);
+  // Whether a load costs a round trip.
+  [[nodiscard]] virtual bool is_remote() const { return false; }
 };
 
 // The world as one batch sees it: stored rows under the batch's own changes, and the movements,
@@ -51,8 +53,9 @@ class Overlay {
   [[nodiscard]] Time now() const { return head_.at; }
   // `given`, or else now, in its turn.
   [[nodiscard]] Moment moment(std::optional<Time> given = {}) const {
-    return given ? Moment{*given, {}} : Moment{now(), head_.movement_count + movements_.size()};
+    return given ? Moment{*given, {}} : Moment{now(), movement_count()};
   }
+  [[nodiscard]] uint64_t movement_count() const { return head_.movement_count + movements_.size(); }
   // Makes room for about this many commands.
   void reserve(size_t commands);
 
@@ -73,6 +76,12 @@ class Overlay {
   [[nodiscard]] size_t loaded_bytes() const { return loaded_bytes_; }
   // Leaves the rows still wanted to be loaded when they are asked for again.
   void drop_wanted();
+
+  [[nodiscard]] bool loads_are_remote() const { return source_.is_remote(); }
+  struct NotLoaded {};
+  // While it is set, a row that is not loaded is wanted, and throws NotLoaded.
+  bool is_rehearsing = false;
+  [[nodiscard]] size_t load_count() const { return load_count_; }
 
   // Null if absent. A row that nobody wanted in time costs a load of its own.
   template <class Row>
@@ -221,6 +230,7 @@ class Overlay {
   std::array<Slot*, table_count> last_used_{};
   std::vector<Slot*> wanted_;
   size_t loaded_bytes_ = 0;
+  size_t load_count_ = 0;
   std::vector<Undo> undo_;
   uint64_t step_ = 1;
   uint64_t pass_ = 0;

@@ -87,16 +87,6 @@ class Prefetcher {
     }
   }
 
- private:
-  void item(std::string_view sku, Use use) {
-    const auto* found = rows_.want<Item>(sku);
-    if (found == nullptr) return;
-    for (const Component& component : found->components) item(component.sku, use);
-    if (use.frees && orders_wait_) want_queue(rows_, queue_id(QueueKind::orders_for_sku, sku));
-    if (!use.flows) return;
-    for (const Level& level : found->levels) want_flow(rows_, sku, level);
-  }
-
   void order(std::string_view id, Use use) {
     const auto* found = rows_.want<Order>(id);
     if (found == nullptr) return;
@@ -106,6 +96,16 @@ class Prefetcher {
       for (const Part& part : line.parts) item(part.sku, use);
       want_sale(rows_, line.sale, found->customer);
     }
+  }
+
+ private:
+  void item(std::string_view sku, Use use) {
+    const auto* found = rows_.want<Item>(sku);
+    if (found == nullptr) return;
+    for (const Component& component : found->components) item(component.sku, use);
+    if (use.frees && orders_wait_) want_queue(rows_, queue_id(QueueKind::orders_for_sku, sku));
+    if (!use.flows) return;
+    for (const Level& level : found->levels) want_flow(rows_, sku, level);
   }
 
   void goods(const std::vector<Line>& lines) {
@@ -133,6 +133,13 @@ void prefetch_compensations(Overlay& rows, std::span<const std::string> ids) {
   Prefetcher prefetcher(rows);
   do {
     for (const std::string& id : ids) prefetcher.compensation(id);
+  } while (rows.load_wanted());
+}
+
+void prefetch_orders(Overlay& rows, std::span<const std::string> ids) {
+  Prefetcher prefetcher(rows);
+  do {
+    for (const std::string& id : ids) prefetcher.order(id, {});
   } while (rows.load_wanted());
 }
 

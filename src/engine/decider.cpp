@@ -1,6 +1,7 @@
 #include "engine/decider.h"
 
 #include "domain/decide.h"
+#include "domain/rehearsal.h"
 
 namespace holdfast {
 namespace {
@@ -18,14 +19,27 @@ Decider::Decider(Overlay& rows, std::span<const Command> timers, const Jobs& job
                  size_t weight_max)
     : rows_(rows), weight_max_(weight_max) {
   rows.reserve(step_count(jobs) + timers.size());
+  for (const Command& timer : timers) to_rehearse_.push_back(&timer);
+  for (const auto& job : jobs) {
+    for (const Step& step : job->steps) to_rehearse_.push_back(&step.command);
+  }
   do {
-    for (const Command& timer : timers) prefetch(rows, timer);
-    for (const auto& job : jobs) {
-      for (const Step& step : job->steps) prefetch(rows, step.command);
-    }
+    for (const Command* command : to_rehearse_) prefetch(rows, *command);
   } while (rows.load_wanted(prefetch_bytes_max));
   rows.drop_wanted();
+  if (!rows.loads_are_remote()) to_rehearse_.clear();
+  prefetch_loads_ = rows.load_count();      // NOLINT(*-prefer-member-initializer)
   prefetched_bytes_ = rows.loaded_bytes();  // NOLINT(*-prefer-member-initializer)
+}
+
+// Once a batch. Where one command had to load for itself, those after it are likely to.
+void Decider::rehearse_the_rest_after_a_miss(const Command& decided) {
+  if (to_rehearse_.empty() || rows_.load_count() == prefetch_loads_) return;
+  const std::vector<const Command*> commands = std::exchange(to_rehearse_, {});
+  const size_t loaded_before = rows_.loaded_bytes();
+  rehearse(rows_, std::ranges::find(commands, &decided) - commands.begin() + 1, commands.size(),
+           [&](size_t position) { return weight_of(decide(rows_, *commands[position]).reply); });
+  prefetched_bytes_ += rows_.loaded_bytes() - loaded_before;
 }
 
 void Decider::run_timer(const Command& timer) {
@@ -38,19 +52,20 @@ void Decider::run_timer(const Command& timer) {
   rows_.caller = system_caller;
   decide(rows_, timer);
   rows_.forget_undo();
+  rehearse_the_rest_after_a_miss(timer);
 }
 
 bool Decider::run_job(Job& job) {
-  return run_steps(job, job.dry_run ? Writes::dropped : Writes::kept);
+  return decide_job(job, job.dry_run ? Writes::dropped : Writes::kept);
 }
 
 bool Decider::run_job_unless_it_writes(Job& job) {
-  const bool writes = run_steps(job, job.dry_run ? Writes::dropped : Writes::end_the_job);
+  const bool writes = decide_job(job, job.dry_run ? Writes::dropped : Writes::end_the_job);
   if (writes) job.outcomes.clear();
   return !writes;
 }
 
-bool Decider::run_steps(Job& job, Writes writes) {
+bool Decider::decide_job(Job& job, Writes writes) {
   rows_.caller = job.caller;
   job.outcomes.clear();
   job.outcomes.reserve(job.steps.size());
@@ -72,6 +87,7 @@ bool Decider::run_steps(Job& job, Writes writes) {
       if (needs_the_head) break;
     }
     if (weight() >= weight_max) break;
+    rehearse_the_rest_after_a_miss(step.command);
   }
   if (job_start) rows_.rollback(*job_start);
   return needs_the_head;

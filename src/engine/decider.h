@@ -25,11 +25,14 @@ class Decider {
  private:
   enum class Writes { kept, dropped, end_the_job };
 
-  bool run_steps(Job& job, Writes writes);
+  bool decide_job(Job& job, Writes writes);
+  void rehearse_the_rest_after_a_miss(const Command& decided);
   [[nodiscard]] size_t weight() const;
 
   Overlay& rows_;
   size_t weight_max_;
+  std::vector<const Command*> to_rehearse_;
+  size_t prefetch_loads_ = 0;
   size_t prefetched_bytes_ = 0;
   size_t weight_ = 0;
   size_t commands_ = 0;

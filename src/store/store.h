@@ -14,6 +14,15 @@ struct Query {
   std::vector<std::pair<Index, std::string>> terms{};
   std::optional<Time> since{}, until{};
   uint64_t from_number = 0;
+
+  // Null if it has none.
+  [[nodiscard]] const std::string* term(Index index) const {
+    const auto found = std::ranges::find(terms, index, &std::pair<Index, std::string>::first);
+    return found != terms.end() ? &found->second : nullptr;
+  }
+  [[nodiscard]] bool covers(Time at) const {
+    return at >= since && at < until.value_or(Time::max());
+  }
 };
 
 // Each visitor returns whether it wants more.
@@ -28,8 +37,8 @@ class View : public RowSource {
   virtual void scan(TableId table, std::string_view from_id, const Visitor<AnyRow>& visit) = 0;
   // By number. The cost follows the rows visited, not the table's size.
   virtual void list(TableId table, const Query& query, const Visitor<AnyRow>& visit) = 0;
-  virtual void list_movements(const Query& query, const Visitor<Recorded<Movement>>& visit) = 0;
-  // Those with any of these references, in no order.
+  void list_movements(const Query& query, const Visitor<Recorded<Movement>>& visit);
+  // Those with any of these references, in no order, but for those of holds.
   virtual void list_movements_of(std::span<const std::string_view> references,
                                  const std::function<void(const Movement&)>& visit) = 0;
   virtual void list_events(uint64_t from_number, const Visitor<Recorded<Event>>& visit) = 0;
@@ -62,6 +71,11 @@ class View : public RowSource {
     load(std::array{&slot});
     return std::static_pointer_cast<const Row>(slot.stored);
   }
+
+ private:
+  // Finds no movement of a hold by its reference.
+  virtual void list_indexed_movements(const Query& query,
+                                      const Visitor<Recorded<Movement>>& visit) = 0;
 };
 
 // A place in the event feed: how many events lie behind it, and the batch of the last of them.

@@ -58,7 +58,8 @@ void for_each_posting(const Changes& changes, IndexSet left_out, const Visit& vi
   uint64_t number = changes.before.movement_count;
   for (const Movement& movement : changes.movements) {
     for_each_term(movement, [&](Index index, std::string_view value) {
-      if (!left_out.has(index)) visit(term_of(movements_table, index, value), number, false);
+      if (left_out.has(index) || (index == Index::reference && movement.is_of_a_hold())) return;
+      visit(term_of(movements_table, index, value), number, false);
     });
     ++number;
   }

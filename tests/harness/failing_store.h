@@ -24,6 +24,7 @@ class FailingStore final : public Store {
   std::vector<Timer> take_due_timers(size_t count) override {
     return count_call(), store_->take_due_timers(count);
   }
+  [[nodiscard]] bool is_remote() const override { return store_->is_remote(); }
   size_t load(std::span<Slot* const> slots) override { return count_call(), store_->load(slots); }
   size_t load_some(std::span<Slot* const> slots, size_t bytes_max) override {
     return count_call(), store_->load_some(slots, bytes_max);

@@ -4,6 +4,7 @@
 
 #include "domain/compensations/attempts.h"
 #include "domain/decide.h"
+#include "domain/rehearsal.h"
 #include "domain/stock/levels.h"
 
 namespace holdfast {
@@ -32,14 +33,14 @@ void work_off(Overlay& rows, std::string_view backlog) {
     if (const auto* compensation = rows.find<Compensation>(id)) taken.push_back(compensation);
   }
   std::ranges::stable_sort(taken, {}, turn_of);
-  for (const Compensation* as_taken : taken) {
-    const Compensation& compensation = *rows.find<Compensation>(as_taken->id);
+  run_steps(rows, taken.size(), [&](size_t position) {
+    const Compensation& compensation = *rows.find<Compensation>(taken[position]->id);
     if (what == WaitsFor::its_turn) {
       if (is_due(rows, compensation)) try_again(rows, compensation, Trigger::timer);
     } else if (compensation.waits_in == backlog) {
       try_again(rows, compensation, Trigger::woken);
     }
-  }
+  });
   come_back_for_woken(rows, backlog);
 }
 
@@ -68,7 +69,8 @@ void wake_compensations_after(Overlay& rows, Overlay::Savepoint since) {
     if (backlogs.empty()) return;
     since = rows.savepoint();
     for (const std::string& backlog : backlogs) rows.want<Backlog>(backlog);
-    for (const std::string& backlog : backlogs) wake_compensations(rows, backlog);
+    run_steps(rows, backlogs.size(),
+              [&](size_t position) { wake_compensations(rows, backlogs[position]); });
   }
 }
 

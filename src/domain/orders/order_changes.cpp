@@ -35,6 +35,7 @@ Ref<Order> without_old_actions(const Ref<Order>& order) {
   auto shown = std::make_shared<Order>(*order);
   std::erase_if(shown->actions, [](const Action& action) { return !action.is_taken_payment(); });
   shown->actions.shrink_to_fit();
+  shown->hold_movements = std::vector<MovementSpan>();
   return shown;
 }
 
@@ -156,10 +157,13 @@ MaybeRefusal move_order_stock(Overlay& rows, const Order& before, const Order& a
   return apply_stock_change(rows, totals_of(before), totals_of(after), cause);
 }
 
-void move_holds(Overlay& rows, const Order& before, const Order& after, MovementKind kind) {
+void move_holds(Overlay& rows, const Order& before, Order& after, MovementKind kind) {
+  const uint64_t first = rows.movement_count();
   const MaybeRefusal refusal =
       move_order_stock(rows, before, after, {kind, after.id, rows.moment()});
   HOLDFAST_CHECK(!refusal);
+  if (rows.movement_count() > first)
+    after.hold_movements.push_back({first, rows.movement_count() - first});
 }
 
 Ref<Order> save_order(Overlay& rows, Order order, EventType event) {

@@ -34,7 +34,7 @@ Totals totals_of(const Order& order);
 MaybeRefusal move_order_stock(Overlay& rows, const Order& before, const Order& after,
                               const Cause& cause);
 // The same, for a change of holds alone, which nothing can refuse.
-void move_holds(Overlay& rows, const Order& before, const Order& after, MovementKind kind);
+void move_holds(Overlay& rows, const Order& before, Order& after, MovementKind kind);
 
 // Stores the order as its next version, with an event.
 Ref<Order> save_order(Overlay& rows, Order order, EventType event);

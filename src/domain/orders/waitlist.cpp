@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "domain/decide.h"
 #include "domain/limits.h"
 #include "domain/orders/holds.h"
 #include "domain/orders/order_changes.h"
@@ -110,6 +111,19 @@ std::vector<std::string> queues_to_serve(Overlay& rows, const Overlay::Savepoint
   return queues;
 }
 
+// Loads together the orders that `room` may serve, from `first` on.
+void prefetch_waiters(Overlay& rows, std::string_view queue, const QueueEntry& first,
+                      Quantity room) {
+  constexpr size_t orders_max = 1'024;
+  std::vector<std::string> ids;
+  for (std::optional<QueueEntry> entry = first; entry && ids.size() < orders_max;
+       entry = next_in_queue(rows, queue, entry->number + 1, room)) {
+    ids.push_back(entry->id);
+    room -= entry->wanted;
+  }
+  prefetch_orders(rows, ids);
+}
+
 void try_to_serve(Overlay& rows, std::string_view order_id) {
   // Its timer is due, and may only be behind others.
   if (is_overdue(rows, order_id)) return;
@@ -155,7 +169,9 @@ void serve_waitlist(Overlay& rows, const Overlay::Savepoint& since) {
   std::map<uint64_t, std::pair<std::string, const std::string*>> candidates;
   const auto nominate = [&](const std::string& queue, uint64_t from) {
     if (queue_size(rows, queue) == 0) return;
-    if (auto entry = next_in_queue(rows, queue, from, room_in(rows, queue))) {
+    const Quantity room = room_in(rows, queue);
+    if (auto entry = next_in_queue(rows, queue, from, room)) {
+      if (rows.want<Order>(entry->id) == nullptr) prefetch_waiters(rows, queue, *entry, room);
       candidates.try_emplace(entry->number, std::move(entry->id), &queue);
     }
   };

@@ -17,6 +17,8 @@ struct Movement {
   std::optional<Time> occurred_at;  // Where it differs from the batch's time.
   Quantity already_counted;         // The change to on_hand that a count had made for it.
 
+  // It changes only what an order holds.
+  [[nodiscard]] bool is_of_a_hold() const { return kind < MovementKind::ship; }
   // As it would be with no count.
   [[nodiscard]] Counters full_change() const {
     return after - before + Counters{.on_hand = already_counted};

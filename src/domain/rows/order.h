@@ -70,6 +70,11 @@ struct Action {
 };
 BOOST_DESCRIBE_STRUCT(Action, (), (kind, id, fingerprint, refund))
 
+struct MovementSpan {
+  uint64_t first = 0, count = 0;
+};
+BOOST_DESCRIBE_STRUCT(MovementSpan, (), (first, count))
+
 struct Order {
   std::string id;
   uint64_t number = 0;
@@ -89,6 +94,8 @@ struct Order {
   std::string waits_in;          // While waiting: the queue of one thing that it lacks.
   uint64_t first_extension = 0;  // Extensions of all holds before this one found it not holding.
   EventLink last_event = 0;
+  std::vector<MovementSpan>
+      hold_movements;  // In place of an index, which would cost more than the row.
 
   [[nodiscard]] bool holds_stock() const {
     return state == OrderState::reserved || state == OrderState::confirmed;
@@ -100,7 +107,7 @@ struct Order {
 BOOST_DESCRIBE_STRUCT(Order, (),
                       (id, number, created_at, fingerprint, customer, version, expires_at, lines,
                        state, paid, actions, region, metadata, returning, hold_seconds, waits_in,
-                       first_extension, last_event))
+                       first_extension, last_event, hold_movements))
 
 BOOST_DEFINE_ENUM_CLASS(RefundState, due, settled)
 BOOST_DEFINE_ENUM_CLASS(RefundCause, stock_gone, order_cancelled, second_payment)

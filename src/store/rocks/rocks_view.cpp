@@ -93,7 +93,8 @@ class RocksView final : public View {
                    });
   }
 
-  void list_movements(const Query& query, const Visitor<Recorded<Movement>>& visit) override {
+  void list_indexed_movements(const Query& query,
+                              const Visitor<Recorded<Movement>>& visit) override {
     const auto& options = query.terms.empty() ? scan_options_ : options_;
     PageReader<Movement> movements(database_.iterate(Family::movements, options), "");
     for_each_match(movements_table, query, movements, head().movement_count,

@@ -54,19 +54,22 @@ Results Connection::send_all(bool commits) {
   Results results;
   for (const std::string& message : messages) {
     const bool holds_commit = commits && &message == &messages.back();
-    ++round_trips_;
-    try {
-      send(message, holds_commit, results);
-    } catch (const Failure& failure) {
-      broken_ = true;
-      const bool is_lost = failure.kind == Failure::Kind::lost;
-      if (is_lost && holds_commit)
-        throw StoreError("the outcome of a commit is unknown: " + failure.message);
-      if (failure.kind == Failure::Kind::other) throw StoreError(failure.message);
-      throw TransientStoreError(failure.message);
-    }
+    round_trip(holds_commit, [&] { send(message, holds_commit, results); });
   }
   return results;
+}
+
+void Connection::round_trip(bool holds_commit, const std::function<void()>& talk) {
+  ++round_trips_;
+  try {
+    talk();
+  } catch (const Failure& failure) {
+    broken_ = true;
+    if (failure.kind == Failure::Kind::lost && holds_commit)
+      throw StoreError("the outcome of a commit is unknown: " + failure.message);
+    if (failure.kind == Failure::Kind::other) throw StoreError(failure.message);
+    throw TransientStoreError(failure.message);
+  }
 }
 
 void write_quoted(std::string_view text, Buffer& out) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <variant>
@@ -94,7 +95,10 @@ class Connection {
 
   // Where to write it.
   Buffer& next_statement();
-  // Adds a statement for the first rows, up to about `statement_bytes`, and returns how many.
+  // Turns the Failure that `talk` may throw into a StoreError.
+  void round_trip(bool holds_commit, const std::function<void()>& talk);
+  // Adds a statement for the first rows, up to about `statement_bytes`, and returns how many. It
+  // may run it at once, if the table is keyed by number.
   virtual size_t add_rows(const Table& table, std::span<const void* const> rows,
                           IfPresent if_present) = 0;
   // Throws Failure.

@@ -7,9 +7,23 @@
 namespace holdfast::sql {
 
 std::unique_ptr<Connection> Database::connect(Duty duty) {
+  const auto began = std::chrono::steady_clock::now();
+  std::string problems;
+  std::unique_ptr<Connection> connection = connect_to_primary(duty, problems);
+  // One connection that is cut as it logs in is no outage.
+  if (!connection && !unreachable_ &&
+      std::chrono::steady_clock::now() - began < connect_timeout / 2)
+    connection = connect_to_primary(duty, problems);
+  // Only the engine is sure to try again.
+  if (duty == Duty::batches) unreachable_ = !connection;
+  if (!connection) throw StoreUnreachable("cannot use the database at " + problems);
+  return connection;
+}
+
+std::unique_ptr<Connection> Database::connect_to_primary(Duty duty, std::string& problems) {
   const auto open =
       address_.protocol == Protocol::postgres ? connect_to_postgres : connect_to_mysql;
-  std::string problems;
+  problems.clear();
   const size_t first = primary_;
   for (size_t tried = 0; tried < address_.hosts.size(); ++tried) {
     const size_t position = (first + tried) % address_.hosts.size();
@@ -20,16 +34,13 @@ std::unique_ptr<Connection> Database::connect(Duty duty) {
       const Results results = connection->run();
       if (const Result::Cell problem = results[0][0][0]) throw StoreError(std::string(*problem));
       primary_ = position;
-      if (duty == Duty::batches) unreachable_ = false;
       return connection;
     } catch (const StoreError& error) {
       problems += fmt::format("{}{} port {}: {}", tried > 0 ? "; " : "", host.name, host.port,
                               error.what());
     }
   }
-  // Only the engine is sure to try again.
-  if (duty == Duty::batches) unreachable_ = true;
-  throw StoreUnreachable("cannot use the database at " + problems);
+  return nullptr;
 }
 
 std::unique_ptr<Connection> Database::borrow() {

@@ -27,6 +27,8 @@ class Database {
   HeadRow read_head(Connection& connection, Reading reading) const;
 
  private:
+  std::unique_ptr<Connection> connect_to_primary(Duty duty, std::string& problems);
+
   const Address address_;
   const Clock clock_;
   std::atomic<size_t> primary_ = 0;

@@ -30,8 +30,18 @@ Stretch read_stretch(const Result& result, bool is_postings, int64_t limit) {
 
 }  // namespace
 
+// With =, PostgreSQL would be free to walk the primary key instead.
+std::string with_value_from_number(std::string_view column) {
+  return fmt::format(
+      R"( WHERE "{0}" >= ? AND "{0}" <= ? AND "number" >= ? ORDER BY "{0}", "number" LIMIT ?)",
+      column);
+}
+
 std::vector<int64_t> Matches::next() {
+  constexpr uint64_t plain_numbers_at_once = 8'192;
   std::vector<int64_t> numbers;
+  for (; query_.terms.empty() && next_ < end_ && numbers.size() < plain_numbers_at_once; ++next_)
+    numbers.push_back(static_cast<int64_t>(next_));
   while (numbers.empty() && next_ < end_) numbers = read_round();
   return numbers;
 }
@@ -42,11 +52,9 @@ std::vector<int64_t> Matches::read_round() {
   const auto end = static_cast<int64_t>(end_);
   for (const auto& [index, value] : query_.terms) {
     if (column_indexes.has(index)) {
-      // With =, PostgreSQL would be free to walk the primary key instead.
-      connection_.add(fmt::format(R"(SELECT "number" FROM {0} WHERE "{1}" >= ? AND "{1}" <= ?
-AND "number" >= ? ORDER BY "{1}", "number" LIMIT ?)",
-                                  table_.name, name_of(index)),
-                      {value, value, start, limit_});
+      connection_.add(
+          R"(SELECT "number" FROM )" + table_.name + with_value_from_number(name_of(index)),
+          {value, value, start, limit_});
     } else {
       connection_.add(
           R"(SELECT "block", "bits" FROM holdfast_postings

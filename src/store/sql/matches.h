@@ -5,11 +5,15 @@
 
 namespace holdfast::sql {
 
-// The numbers in a range that have every one of some terms, in order. The terms are read side by
-// side, and each round starts where the rarest has got to, so no query planner has a say.
+// The end of a SELECT that walks a column's index. It takes the value twice, a number and a limit.
+std::string with_value_from_number(std::string_view column);
+
+// The numbers in a range that have every one of some terms, in order. With none, that is all. The
+// terms are read side by side, and each round starts where the rarest has got to, so no query
+// planner has a say.
 class Matches {
  public:
-  // `table_id` names `table` in postings. There is a term at least.
+  // `table_id` names `table` in postings.
   Matches(Connection& connection, const Table& table, TableId table_id, const Query& query,
           uint64_t start, uint64_t end)
       : connection_(connection),

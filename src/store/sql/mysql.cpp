@@ -6,7 +6,9 @@
 #include <mysqld_error.h>
 
 #include <algorithm>
+#include <map>
 
+#include "store/sql/cell_grid.h"
 #include "store/sql/connection.h"
 #include "store/sql/scalars.h"
 
@@ -129,6 +131,7 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
 
   size_t add_rows(const Table& table, std::span<const void* const> rows,
                   IfPresent if_present) override {
+    if (is_mariadb_ && table.is_keyed_by_number()) return insert_in_bulk(table, rows, if_present);
     // Reading values is much of the server's work, so a column of defaults is left out.
     std::vector<const Column*> columns;
     for (const Column& column : table.columns) {
@@ -138,10 +141,7 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
     }
     Buffer& out = next_statement();
     const size_t start = out.size();
-    out += "INSERT INTO " + table.name + " (";
-    for (const Column* column : columns)
-      out += fmt::format(R"({}"{}")", column == columns.front() ? "" : ",", column->name);
-    out += ") VALUES ";
+    write_insert_into(table, columns, out);
     size_t count = 0;
     for (; count < rows.size() && out.size() - start < statement_bytes; ++count) {
       out += count == 0 ? "(" : ",(";
@@ -153,6 +153,68 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
     }
     if (if_present != IfPresent::fail) write_updates(table, if_present, out);
     return count;
+  }
+
+  static void write_insert_into(const Table& table, const std::vector<const Column*>& columns,
+                                Buffer& out) {
+    out += "INSERT INTO " + table.name + " (";
+    for (const Column* column : columns)
+      out += fmt::format(R"({}"{}")", column == columns.front() ? "" : ",", column->name);
+    out += ") VALUES ";
+  }
+
+  // MariaDB can run a prepared statement for many rows at once. That costs a round trip, and spares
+  // it the parsing, which is a third of its work.
+  size_t insert_in_bulk(const Table& table, std::span<const void* const> rows,
+                        IfPresent if_present) {
+    cells_.fill(table, rows, statement_bytes);
+    const size_t count = cells_.rows();
+    std::vector<const char*> starts(count * table.columns.size());
+    std::vector<decltype(MYSQL_BIND::buffer_length)> sizes(starts.size());
+    std::vector<char> indicators(starts.size(), STMT_INDICATOR_DEFAULT);
+    std::vector<MYSQL_BIND> parameters(table.columns.size());
+    for (size_t column = 0, at = 0; column < parameters.size(); ++column) {
+      parameters[column].buffer_type = MYSQL_TYPE_STRING;
+      parameters[column].buffer = static_cast<void*>(&starts[at]);
+      parameters[column].length = &sizes[at];
+      parameters[column].u.indicator = &indicators[at];
+      for (size_t row = 0; row < count; ++row, ++at) {
+        if (table.columns[column].is_blank(rows[row])) continue;
+        const std::string_view cell = *cells_.at(row, column);
+        starts[at] = cell.data();
+        sizes[at] = cell.size();
+        indicators[at] = STMT_INDICATOR_NONE;
+      }
+    }
+    round_trip(/*holds_commit=*/false, [&] {
+      MYSQL_STMT* const statement = prepared_insert(table, if_present);
+      const auto array_size = static_cast<unsigned>(count);
+      if (mysql_stmt_attr_set(statement, STMT_ATTR_ARRAY_SIZE, &array_size) != 0 ||
+          mysql_stmt_bind_param(statement, parameters.data()) != 0 ||
+          mysql_stmt_execute(statement) != 0) {
+        throw_failure(mysql_stmt_errno(statement), mysql_stmt_error(statement));
+      }
+    });
+    return count;
+  }
+
+  MYSQL_STMT* prepared_insert(const Table& table, IfPresent if_present) {
+    std::shared_ptr<MYSQL_STMT>& statement = prepared_[{&table, if_present}];
+    if (statement) return statement.get();
+    std::vector<const Column*> columns;
+    std::string marks;
+    for (const Column& column : table.columns) {
+      columns.push_back(&column);
+      marks += marks.empty() ? "(?" : ",?";
+    }
+    Buffer text;
+    write_insert_into(table, columns, text);
+    text += marks + ")";
+    if (if_present != IfPresent::fail) write_updates(table, if_present, text);
+    statement.reset(mysql_stmt_init(connection_.get()), mysql_stmt_close);
+    if (mysql_stmt_prepare(statement.get(), text.view().data(), text.size()) != 0)
+      throw_failure(mysql_stmt_errno(statement.get()), mysql_stmt_error(statement.get()));
+    return statement.get();
   }
 
   void write_cell(const Column& column, const void* row, Buffer& out) {
@@ -207,10 +269,13 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
 
   // The server runs no statement after one that fails, and closing the connection undoes the rest.
   [[noreturn]] void throw_failure() const {
+    throw_failure(mysql_errno(connection_.get()), mysql_error(connection_.get()));
+  }
+
+  [[noreturn]] static void throw_failure(unsigned code, const char* message) {
     constexpr unsigned rolled_back_by_the_group = 3'101;
     constexpr unsigned mysql_ended_an_idle_session = 4'031;
-    const unsigned code = mysql_errno(connection_.get());
-    Failure failure{Failure::Kind::other, mysql_error(connection_.get())};
+    Failure failure{Failure::Kind::other, message};
     switch (code) {
       case ER_LOCK_DEADLOCK:
       case ER_LOCK_WAIT_TIMEOUT:
@@ -232,6 +297,8 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
   bool is_mariadb_ = false;
   Dialect dialect_;
   Buffer cell_;
+  CellGrid cells_;
+  std::map<std::pair<const Table*, IfPresent>, std::shared_ptr<MYSQL_STMT>> prepared_;
 };
 
 }  // namespace

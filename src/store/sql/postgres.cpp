@@ -9,6 +9,7 @@
 #include <cstring>
 #include <map>
 
+#include "store/sql/cell_grid.h"
 #include "store/sql/connection.h"
 #include "store/sql/scalars.h"
 
@@ -19,6 +20,8 @@ const Dialect& postgres_dialect() {
   static const Dialect dialect{
       .types = {R"(text COLLATE "C")", "text", "text", "text", "bigint", "numeric(19, 4)",
                 "timestamptz", "boolean", "bytea"},
+      // Compressing pages, or moving them out of their rows, would take a tenth of the time.
+      .table_options = "WITH (toast_tuple_target = 8160)",
       .clock = "clock_timestamp()",
       .problem = R"(CASE
 WHEN current_setting('transaction_read_only') = 'on' THEN 'it is read-only, so not the primary'
@@ -109,6 +112,7 @@ class Postgres final : public Connection {
 SET idle_in_transaction_session_timeout = {stall}; SET tcp_user_timeout = {stall};
 SET statement_timeout = {reply}; SET TimeZone = UTC; SET DateStyle = ISO; SET bytea_output = hex;
 SET standard_conforming_strings = on; SET client_min_messages = warning; SET jit = off;
+SET array_nulls = on;
 SET plan_cache_mode = force_generic_plan; SET max_parallel_workers_per_gather = 0)",
                     duty == Duty::snapshots ? "repeatable read" : "read committed",
                     milliseconds(timeouts_.lock), fmt::arg("stall", milliseconds(timeouts_.stall)),
@@ -205,51 +209,32 @@ SET plan_cache_mode = force_generic_plan; SET max_parallel_workers_per_gather = 
 
   size_t add_rows(const Table& table, std::span<const void* const> rows,
                   IfPresent if_present) override {
-    const size_t count = write_cells(table, rows);
+    cells_.fill(table, rows, statement_bytes);
     Buffer& out = start_execute(fmt::format("{} {}", table.name, static_cast<int>(if_present)),
                                 [&] { return insert_statement(table, if_present); });
     for (size_t column = 0; column < table.columns.size(); ++column) {
-      const auto cell = [&](size_t row) { return cell_at(row * table.columns.size() + column); };
-      bool is_constant = column > 0;  // The longest array decides how many rows there are.
-      for (size_t row = 1; row < count && is_constant; ++row) is_constant = cell(row) == cell(0);
       out += column == 0 ? '(' : ',';
-      write_array(is_constant ? 0 : count, out, [&](size_t row) {
-        cell(row) ? write_element(*cell(row), out) : void(out += "NULL");
-      });
-      out += ',';
-      is_constant&& cell(0) ? write_quoted(*cell(0), out) : void(out += "NULL");
+      write_column(column, table.columns[column].type == ColumnType::bytes, out);
     }
     out += ')';
-    return count;
+    return cells_.rows();
   }
 
-  // Returns how many of the rows it took.
-  size_t write_cells(const Table& table, std::span<const void* const> rows) {
-    cell_text_.clear();
-    cell_places_.clear();
-    size_t count = 0;
-    for (; count < rows.size() && cell_text_.size() < statement_bytes; ++count) {
-      for (const Column& column : table.columns) {
-        const size_t start = cell_text_.size();
-        const bool is_null = column.is_null(rows[count]);
-        if (!is_null) write_cell(column, rows[count]);
-        cell_places_.emplace_back(is_null ? SIZE_MAX : start, cell_text_.size() - start);
-      }
-    }
-    return count;
-  }
-
-  void write_cell(const Column& column, const void* row) {
-    if (column.type != ColumnType::bytes) return column.write(row, cell_text_);
-    Buffer bytes;
-    column.write(row, bytes);
-    cell_text_ += "\\x";
-    write_hex(bytes.view(), cell_text_);
-  }
-
-  [[nodiscard]] Result::Cell cell_at(size_t index) const {
-    const auto [start, size] = cell_places_[index];
-    return start == SIZE_MAX ? Result::Cell() : cell_text_.view().substr(start, size);
+  void write_column(size_t column, bool is_bytes, Buffer& out) const {
+    const Result::Cell first = cells_.at(0, column);
+    // The longest array decides how many rows there are.
+    bool is_constant = column > 0 && !is_bytes;
+    for (size_t row = 1; row < cells_.rows() && is_constant; ++row)
+      is_constant = cells_.at(row, column) == first;
+    write_array(is_constant ? 0 : cells_.rows(), out, [&](size_t row) {
+      const Result::Cell cell = cells_.at(row, column);
+      if (!cell) return out += "NULL";
+      if (!is_bytes) return write_element(*cell, out);
+      out += R"(\\x)";
+      write_hex(*cell, out);
+    });
+    out += ',';
+    is_constant&& first ? write_quoted(*first, out) : void(out += "NULL");
   }
 
   void send(const std::string& statements, bool commits, Results& results) override {
@@ -323,8 +308,7 @@ SET plan_cache_mode = force_generic_plan; SET max_parallel_workers_per_gather = 
   std::string warning_;
   std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};
   std::map<std::string, std::string, std::less<>> prepared_;
-  Buffer cell_text_;
-  std::vector<std::pair<size_t, size_t>> cell_places_;  // Start and size, row by row.
+  CellGrid cells_;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 namespace holdfast::sql {
 namespace {
 
-constexpr size_t slots_at_once = 32'768;
+constexpr size_t slots_at_once = 8'192;
 constexpr size_t long_rows_bytes_at_once = size_t{4} << 20;
 
 struct LongRow {
@@ -19,7 +19,9 @@ size_t fetch(Connection& connection, std::span<Slot* const> slots, std::string T
   std::vector<TableId> asked;
   for (TableId table = 0; table < table_count; ++table) {
     for_each_part<std::string_view>(ids[table], [&](auto part) {
-      connection.add(schema().rows[table].*select + R"( WHERE "id" IN ?)", {part});
+      // One long row, such as the shop's, is no danger.
+      const auto columns = ids[table].size() == 1 ? &Table::select : select;
+      connection.add(schema().rows[table].*columns + R"( WHERE "id" IN ?)", {part});
       asked.push_back(table);
     });
   }

@@ -81,6 +81,11 @@ std::vector<std::string> plan(Connection& connection) {
     has_head_row = results[0].size() > 0;
     if (has_head_row) require_known_format(read_integer(*results[0][0][0]));
   }
+  if (const std::string& events = schema().events.name; !has_head_row && present.contains(events)) {
+    connection.add("SELECT 1 FROM " + events + " LIMIT 1");
+    if (connection.run()[0].size() > 0)
+      throw StoreError(fmt::format("the database has lost the table {}, or its row", head));
+  }
   std::vector<std::string> statements;
   for (const Table* table : schema().all()) {
     // An empty one would pass for a store in which all that had never happened.

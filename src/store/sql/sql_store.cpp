@@ -56,6 +56,7 @@ class SqlStore final : public Store {
     return timers;
   }
 
+  [[nodiscard]] bool is_remote() const override { return true; }
   size_t load(std::span<Slot* const> slots) override { return load_some(slots, SIZE_MAX); }
 
   size_t load_some(std::span<Slot* const> slots, size_t bytes_max) override {

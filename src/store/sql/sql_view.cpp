@@ -48,6 +48,7 @@ class SqlView final : public View {
   [[nodiscard]] const Head& head() const override { return head_.entry; }
   [[nodiscard]] bool timers_may_be_due() const override { return head_.has_due_timers(); }
 
+  [[nodiscard]] bool is_remote() const override { return true; }
   size_t load(std::span<Slot* const> slots) override { return load_some(slots, SIZE_MAX); }
   size_t load_some(std::span<Slot* const> slots, size_t bytes_max) override {
     return load_by_id(connection_, slots, bytes_max);
@@ -65,17 +66,27 @@ class SqlView final : public View {
   }
 
   void list(TableId table, const Query& query, const Visitor<AnyRow>& visit) override {
-    for_each_match(table, query, head().row_count(table), [&](const AnyRow& row) {
+    const auto time_of = [&](const AnyRow& row) { return creation_of(table, row.get())->at; };
+    const auto read = [&](Numbers numbers, const Visitor<AnyRow>& visit_row) {
+      return read_rows(table, numbers, visit_row);
+    };
+    for_each_match(table, query, head().row_count(table), read, time_of, [&](const AnyRow& row) {
       return !has_terms(table, row.get(), query) || visit(row);
     });
   }
 
-  void list_movements(const Query& query, const Visitor<Recorded<Movement>>& visit) override {
-    for_each_match(movements_table, query, head().movement_count, [&](const AnyRow& any) {
-      const auto& row = *static_cast<const MovementRow*>(any.get());
-      return !has_terms(movements_table, &row.entry, query) ||
-             visit({.number = row.number, .at = row.created_at, .entry = row.entry});
-    });
+  void list_indexed_movements(const Query& query,
+                              const Visitor<Recorded<Movement>>& visit) override {
+    if (query.term(Index::goods) != nullptr && query.term(Index::sku) != nullptr)
+      return list_goods_of_a_sku(query, visit);
+    const auto time_of = [](const Recorded<Movement>& movement) { return movement.at; };
+    const auto read = [&](Numbers numbers, const Visitor<Recorded<Movement>>& visit_movement) {
+      return read_movements(numbers, visit_movement);
+    };
+    for_each_match(movements_table, query, head().movement_count, read, time_of,
+                   [&](const Recorded<Movement>& movement) {
+                     return !has_terms(movements_table, &movement.entry, query) || visit(movement);
+                   });
   }
 
   void list_movements_of(std::span<const std::string_view> references,
@@ -118,6 +129,8 @@ class SqlView final : public View {
   }
 
  private:
+  using Numbers = std::span<const int64_t>;  // Ascending, and all below the head's count.
+
   static const Table& table_for(TableId table) {
     return table == movements_table ? schema().movements : schema().rows[table];
   }
@@ -144,55 +157,93 @@ class SqlView final : public View {
     return true;
   }
 
+  bool read_rows(TableId table, Numbers numbers, const Visitor<AnyRow>& visit) {
+    const std::string& all = table_for(table).select_short;
+    const Result result =
+        numbers.back() - numbers.front() < std::ssize(numbers)
+            ? select(all + R"( WHERE "number" BETWEEN ? AND ? ORDER BY "number")",
+                     {numbers.front(), numbers.back()})
+            : select(all + R"( WHERE "number" IN ? ORDER BY "number")", {numbers});
+    if (result.size() != numbers.size()) throw StoreError("a listed row is missing");
+    return visit_rows(table, result, visit);
+  }
+
+  // The stock report asks this for each level, so it should take one round trip.
+  void list_goods_of_a_sku(const Query& query, const Visitor<Recorded<Movement>>& visit) {
+    const Table& table = schema().movements;
+    const std::string_view sku = *query.term(Index::sku);
+    auto number = static_cast<int64_t>(query.from_number);
+    for (Appetite appetite(32);;) {
+      const int64_t limit = appetite.next();
+      const Result result =
+          select(table.select + with_value_from_number("sku"), {sku, sku, number, limit});
+      for (size_t line = 0; line < result.size(); ++line) {
+        auto row = read_row<MovementRow>(table, result[line]);
+        number = static_cast<int64_t>(row.number) + 1;
+        if (query.covers(row.created_at) && has_terms(movements_table, &row.entry, query) &&
+            !visit({.number = row.number, .at = row.created_at, .entry = std::move(row.entry)})) {
+          return;
+        }
+      }
+      if (std::cmp_less(result.size(), limit)) return;
+    }
+  }
+
+  bool read_movements(Numbers numbers, const Visitor<Recorded<Movement>>& visit) {
+    constexpr size_t blocks_at_once = 128;
+    const Table& table = schema().movement_pages;
+    while (!numbers.empty()) {
+      std::vector<int64_t> blocks;
+      for (size_t next = 0; next < numbers.size() && blocks.size() < blocks_at_once; ++next) {
+        const int64_t block = numbers[next] / int64_t{MovementPage::block_numbers};
+        if (blocks.empty() || blocks.back() != block) blocks.push_back(block);
+      }
+      const Result result = select(
+          table.select + R"( WHERE "block" IN ? ORDER BY "block", "first_number")", {blocks});
+      const size_t wanted = numbers.size();
+      for (size_t line = 0; line < result.size() && !numbers.empty(); ++line) {
+        const auto row = read_row<MovementPage>(table, result[line]);
+        PageCursor<Movement> page(row.first_number, row.page.bytes);
+        for (; !numbers.empty() && page.advance_to(numbers.front()); numbers = numbers.subspan(1)) {
+          if (!visit(page.current())) return false;
+        }
+      }
+      if (numbers.size() == wanted) throw StoreError("a page of history is missing");
+    }
+    return true;
+  }
+
   // The first number below `count` whose time is `time` or later, or else `count`.
-  uint64_t first_at_or_after(const Table& table, Time time, uint64_t count) {
-    constexpr int64_t probes_at_once = 64;
+  static uint64_t first_at_or_after(Time time, uint64_t count, const auto& read,
+                                    const auto& time_of) {
+    constexpr int64_t probes_at_once = 16;
     int64_t low = 0;
     auto high = static_cast<int64_t>(count);
     while (low < high) {
       const int64_t step = (high - low + probes_at_once - 1) / probes_at_once;
       std::vector<int64_t> probes;
       for (int64_t number = low; number < high; number += step) probes.push_back(number);
-      const Result result = select(
-          "SELECT COUNT(*) FROM " + table.name + R"( WHERE "number" IN ? AND "created_at" < ?)",
-          {probes, time});
-      const auto earlier = static_cast<size_t>(read_integer(*result[0][0]));
+      size_t earlier = 0;
+      read(probes, [&](const auto& entry) { return time_of(entry) < time && (++earlier, true); });
       if (earlier > 0) low = probes[earlier - 1] + 1;
       if (earlier < probes.size()) high = probes[earlier];
     }
     return low;
   }
 
-  void for_each_match(TableId table_id, const Query& query, uint64_t count,
-                      const Visitor<AnyRow>& visit) {
-    const Table& table = table_for(table_id);
+  void for_each_match(TableId table, const Query& query, uint64_t count, const auto& read,
+                      const auto& time_of, const auto& visit) {
     // Time never runs backwards, so a period is a range of numbers.
-    const uint64_t end = query.until ? first_at_or_after(table, *query.until, count) : count;
-    uint64_t start =
-        std::max(query.from_number, query.since ? first_at_or_after(table, *query.since, end) : 0);
+    const uint64_t end =
+        query.until ? first_at_or_after(*query.until, count, read, time_of) : count;
+    const uint64_t start = query.since ? first_at_or_after(*query.since, end, read, time_of) : 0;
+    Matches matches(connection_, table_for(table), table, query, std::max(start, query.from_number),
+                    end);
     Appetite appetite(128);
-    const auto visit_all = [&](const Result& result, size_t expected) {
-      if (result.size() != expected) throw StoreError("a listed row is missing");
-      return visit_rows(table_id, result, visit);
-    };
-
-    if (query.terms.empty()) {
-      const std::string statement =
-          table.select_short + R"( WHERE "number" >= ? AND "number" < ? ORDER BY "number")";
-      for (uint64_t until = 0; start < end; start = until) {
-        until = std::min<uint64_t>(end, start + appetite.next());
-        const Result result =
-            select(statement, {static_cast<int64_t>(start), static_cast<int64_t>(until)});
-        if (!visit_all(result, until - start)) return;
-      }
-      return;
-    }
-    const std::string statement = table.select_short + R"( WHERE "number" IN ? ORDER BY "number")";
-    Matches matches(connection_, table, table_id, query, start, end);
     for (auto numbers = matches.next(); !numbers.empty(); numbers = matches.next()) {
-      for (std::span<const int64_t> left = numbers; !left.empty();) {
-        const auto some = left.first(std::min<size_t>(left.size(), appetite.next()));
-        if (!visit_all(select(statement, {some}), some.size())) return;
+      for (Numbers left = numbers; !left.empty();) {
+        const Numbers some = left.first(std::min<size_t>(left.size(), appetite.next()));
+        if (!read(some, visit)) return;
         left = left.subspan(some.size());
       }
     }

@@ -54,6 +54,7 @@ struct Table {
   // "SELECT every column FROM it". In the second, a long JSON value gives only its length.
   std::string select, select_short;
 
+  [[nodiscard]] bool is_keyed_by_number() const { return key == R"("number")"; }
   [[nodiscard]] bool has_in_key(const Column& column) const {
     return key.find('"' + column.name + '"') != std::string::npos;
   }

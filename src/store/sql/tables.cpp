@@ -19,7 +19,7 @@ static_assert(row_table_names.size() == table_count);
 constexpr auto columns_of_names =
     std::to_array<std::string_view>({"id", "customer", "reference", "sku", "warehouse", "actor"});
 
-constexpr size_t short_json_bytes_max = 4'096;
+constexpr size_t short_json_bytes_max = 16'384;
 
 template <class Member>
 Column make_column(std::string name, size_t offset) {
@@ -100,11 +100,14 @@ Table make_table(std::string_view name, std::string_view key) {
 }
 
 Schema make_schema() {
-  Schema made{.head = make_table<HeadRow>("head", R"("id")"),
-              .movements = make_table<MovementRow>("movements", R"("number")"),
-              .events = make_table<EventPage>("event_pages", R"("last_number")"),
-              .timers = make_table<TimerPage>("timer_pages", R"("due_at", "sequence", "part")"),
-              .postings = make_table<Postings>("postings", R"("term", "block")")};
+  Schema made{
+      .head = make_table<HeadRow>("head", R"("id")"),
+      .movements = make_table<MovementRow>("movements", R"("number")"),
+      .movement_pages = make_table<MovementPage>("movement_pages", R"("block", "first_number")"),
+      .events = make_table<EventPage>("event_pages", R"("last_number")"),
+      .timers = make_table<TimerPage>("timer_pages", R"("due_at", "sequence", "part")"),
+      .postings = make_table<Postings>("postings", R"("term", "block")")};
+  made.movements.indexes.push_back({"holdfast_movements_sku", R"("sku", "number")"});
   for (TableId table = 0; table < table_count; ++table) {
     made.rows.push_back(with_row_type(table, [&]<class Row>(std::type_identity<Row>) {
       // Numbers ascend, so InnoDB only ever appends such rows.
@@ -117,7 +120,8 @@ Schema make_schema() {
 }  // namespace
 
 std::vector<const Table*> Schema::all() const {
-  std::vector<const Table*> tables = {&head, &movements, &events, &timers, &postings};
+  std::vector<const Table*> tables = {&head,   &movements, &movement_pages,
+                                      &events, &timers,    &postings};
   for (const Table& table : rows) tables.push_back(&table);
   return tables;
 }

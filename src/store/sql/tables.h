@@ -24,6 +24,18 @@ struct HeadRow {
 };
 BOOST_DESCRIBE_STRUCT(HeadRow, (), (id, format, entry, first_timer_at, is_being_copied_into))
 
+// Every movement is in one of these. A row for each would cost the database as much as the orders
+// do.
+struct MovementPage {
+  static constexpr uint64_t block_numbers = 64;  // No page spans two blocks.
+
+  uint64_t block = 0;
+  uint64_t first_number = 0;
+  Blob page;
+};
+BOOST_DESCRIBE_STRUCT(MovementPage, (), (block, first_number, page))
+
+// Those that are not of holds also have a row, for operators and for finding them by reference.
 struct MovementRow {
   uint64_t number = 0;
   Time created_at;
@@ -63,7 +75,7 @@ inline constexpr IndexSet column_indexes = IndexSet().with(Index::customer).with
 
 struct Schema {
   std::vector<Table> rows;  // By TableId.
-  Table head, movements, events, timers, postings;
+  Table head, movements, movement_pages, events, timers, postings;
 
   [[nodiscard]] std::vector<const Table*> all() const;
 };

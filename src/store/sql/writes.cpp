@@ -43,11 +43,27 @@ void add_rows(Connection& connection, const std::deque<Slot>& slots) {
 }
 
 void add_movements(Connection& connection, const Changes& changes) {
+  const uint64_t first = changes.before.movement_count;
+  const auto stamp_of = [&](size_t index) { return changes.stamp(changes.movement_stamps, index); };
+  std::vector<MovementPage> pages;
+  for (size_t done = 0; done < changes.movements.size();) {
+    const uint64_t block = (first + done) / MovementPage::block_numbers;
+    const size_t end =
+        std::min(changes.movements.size(), (block + 1) * MovementPage::block_numbers - first);
+    write_pages(
+        changes.movements.subspan(done, end - done),
+        [&](size_t index) { return stamp_of(done + index); },
+        [&](size_t start, size_t /*end*/, std::string_view page) {
+          pages.push_back({block, first + done + start, {std::string(page)}});
+        });
+    done = end;
+  }
+  add_all(connection, schema().movement_pages, pages);
+
   std::vector<MovementRow> rows;
-  rows.reserve(changes.movements.size());
   for (size_t index = 0; index < changes.movements.size(); ++index) {
-    rows.push_back({changes.before.movement_count + index,
-                    changes.stamp(changes.movement_stamps, index).at, changes.movements[index]});
+    if (!changes.movements[index].is_of_a_hold())
+      rows.push_back({first + index, stamp_of(index).at, changes.movements[index]});
   }
   add_all(connection, schema().movements, rows);
 }
