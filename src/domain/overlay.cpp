@@ -54,8 +54,15 @@ Slot& Overlay::want(TableId table, std::string_view id) {
 
 Slot& Overlay::loaded(TableId table, std::string_view id) {
   Slot& slot = want(table, id);
-  if (slot.state != Slot::State::loaded) load_wanted();
+  if (slot.state == Slot::State::loaded) return slot;
+  if (is_rehearsing) stop_rehearsed_step();
+  load_wanted();
   return slot;
+}
+
+void Overlay::stop_rehearsed_step() {
+  wanted_by_stopped_steps_ = wanted_.size();
+  throw NotLoaded();
 }
 
 void Overlay::assume_stored(TableId table, std::string_view id, AnyRow row) {
@@ -67,7 +74,11 @@ void Overlay::assume_stored(TableId table, std::string_view id, AnyRow row) {
 
 bool Overlay::load_wanted(size_t bytes_max) {
   if (wanted_.empty() || loaded_bytes_ >= bytes_max) return false;
-  if (is_rehearsing) throw NotLoaded();
+  if (is_rehearsing) {
+    if (wanted_.size() > wanted_by_stopped_steps_) stop_rehearsed_step();
+    return false;
+  }
+  wanted_by_stopped_steps_ = 0;
   ++load_count_;
   loaded_bytes_ += source_.load_some(wanted_, bytes_max - loaded_bytes_);
   for (Slot* slot : wanted_) slot->current = slot->stored;
@@ -78,6 +89,7 @@ bool Overlay::load_wanted(size_t bytes_max) {
 void Overlay::drop_wanted() {
   for (Slot* slot : wanted_) slot->state = Slot::State::unknown;
   wanted_.clear();
+  wanted_by_stopped_steps_ = 0;
 }
 
 void Overlay::replace(Slot& slot, AnyRow row) {

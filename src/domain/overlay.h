@@ -220,6 +220,7 @@ class Overlay {
 
   Slot& slot_of(TableId table, std::string_view id);
   Slot& loaded(TableId table, std::string_view id);
+  [[noreturn]] void stop_rehearsed_step();
   void replace(Slot& slot, AnyRow row);
 
   RowSource& source_;
@@ -229,6 +230,7 @@ class Overlay {
   std::array<boost::unordered_flat_map<std::string_view, Slot*, TextHash>, table_count> by_id_;
   std::array<Slot*, table_count> last_used_{};
   std::vector<Slot*> wanted_;
+  size_t wanted_by_stopped_steps_ = 0;
   size_t loaded_bytes_ = 0;
   size_t load_count_ = 0;
   std::vector<Undo> undo_;

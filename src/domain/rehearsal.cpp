@@ -3,7 +3,7 @@
 namespace holdfast {
 namespace {
 
-constexpr int rounds_max = 20;
+constexpr int rounds_max = 12;
 constexpr size_t lines_max = 100'000;
 constexpr size_t loaded_bytes_max = size_t{4} << 20;
 

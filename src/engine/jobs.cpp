@@ -9,13 +9,14 @@ void finish(std::unique_ptr<Job> job) {
   done(std::move(job));
 }
 
-bool is_write(const Step& step) {
+bool is_read(const Step& step) {
   using Reads = boost::mp11::mp_list<ShowRow, ShowStock, ShowWarehouse, ShowAvailability>;
-  const auto is_read = []<class Kind>(const Kind&) {
-    return boost::mp11::mp_contains<Reads, Kind>::value;
-  };
-  return !step.dry_run && !std::visit(is_read, step.command);
+  return std::visit(
+      []<class Kind>(const Kind&) { return boost::mp11::mp_contains<Reads, Kind>::value; },
+      step.command);
 }
+
+bool is_write(const Step& step) { return !step.dry_run && !is_read(step); }
 
 bool asks_to_write(const Job& job) {
   return !job.dry_run && std::ranges::any_of(job.steps, is_write);

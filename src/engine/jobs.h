@@ -34,6 +34,8 @@ using Jobs = std::vector<std::unique_ptr<Job>>;
 
 void finish(std::unique_ptr<Job> job);
 
+bool is_read(const Step& step);
+// Neither a read nor a dry run.
 bool is_write(const Step& step);
 // False for reads and dry runs.
 bool asks_to_write(const Job& job);

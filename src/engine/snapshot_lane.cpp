@@ -56,13 +56,12 @@ void SnapshotLane::decide(Jobs& jobs) {
   size_t decided = 0;
   for (; decided < jobs.size() && (decided == 0 || !decider.full()); ++decided) {
     Job& job = *jobs[decided];
-    if (!asks_to_write(job)) {
-      decider.run_job_unless_it_writes(job);
-    } else if (view->timers_may_be_due()) {
+    if (view->timers_may_be_due() && !std::ranges::all_of(job.steps, is_read)) {
       job.outcomes.clear();  // A hold that is due to end may free what it wants.
-    } else {
-      refused_over_passed_on += decider.run_job_unless_it_writes(job) ? 1 : -1;
+      continue;
     }
+    const bool is_answered = decider.run_job_unless_it_writes(job);
+    if (asks_to_write(job)) refused_over_passed_on += is_answered ? 1 : -1;
   }
   queue_.put_back(jobs, decided);
   if (refused_over_passed_on < 0) most_are_refused_ = false;
