@@ -24,6 +24,7 @@ find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 find_library(csv_library csv REQUIRED)
+pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(mariadb REQUIRED IMPORTED_TARGET libmariadb)
 pkg_check_modules(postgres REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
@@ -41,8 +42,8 @@ endfunction()
 
 holdfast_layer(base absl::time Boost::headers fmt::fmt PkgConfig::xxhash Threads::Threads)
 holdfast_layer(domain holdfast_base)
-holdfast_layer(store holdfast_domain absl::strings Boost::url PkgConfig::mariadb PkgConfig::postgres
-               PkgConfig::rocksdb simdjson::simdjson)
+holdfast_layer(store holdfast_domain absl::strings Boost::url PkgConfig::lz4 PkgConfig::mariadb
+               PkgConfig::postgres PkgConfig::rocksdb simdjson::simdjson)
 holdfast_layer(engine holdfast_store absl::any_invocable)
 holdfast_layer(wire holdfast_domain simdjson::simdjson)
 holdfast_layer(files holdfast_wire absl::strings ${csv_library})

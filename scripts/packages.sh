@@ -5,8 +5,9 @@ clang_version=19
 server_packages=(
   g++ cmake ninja-build ccache pkgconf
   'libboost1.81-dev|libboost-dev' 'libboost-url1.81-dev|libboost-url-dev'
-  libabsl-dev libcli11-dev libcsv-dev libfmt-dev libmariadb-dev libmimalloc-dev libpq-dev
-  librocksdb-dev libsimdjson-dev libssl-dev libtomlplusplus-dev libxxhash-dev prometheus-cpp-dev
+  libabsl-dev libcli11-dev libcsv-dev libfmt-dev liblz4-dev libmariadb-dev libmimalloc-dev
+  libpq-dev librocksdb-dev libsimdjson-dev libssl-dev libtomlplusplus-dev libxxhash-dev
+  prometheus-cpp-dev
 )
 # MariaDB's core packages have no service. PyMySQL needs cryptography to log in to MySQL.
 database_packages=(

@@ -110,6 +110,7 @@ class Decoder {
   explicit Decoder(std::string_view in) : in_(in) {}
 
   [[nodiscard]] bool done() const { return in_.empty(); }
+  [[nodiscard]] std::string_view rest() const { return in_; }
 
   uint64_t varint() {
     uint64_t number = 0;

@@ -39,7 +39,7 @@ void write_cell(const T& value, Buffer& out) {
   } else if constexpr (type == text) {
     write_text(value, out);
   } else if constexpr (type == bytes) {
-    out += value.bytes;
+    write_blob(value, out);
   } else if constexpr (type == integer || type == flag) {
     write_integer(static_cast<int64_t>(value), out);  // Hashes wrap round.
   } else if constexpr (type == label) {
@@ -63,7 +63,7 @@ void read_cell(T& value, std::string_view cell) {
   } else if constexpr (type == text) {
     value = read_text(cell);
   } else if constexpr (type == bytes) {
-    value.bytes = cell;
+    value = read_blob(cell);
   } else if constexpr (type == flag) {
     value = cell == "t" || cell == "1";
   } else if constexpr (type == integer) {

@@ -83,15 +83,4 @@ void write_quoted(std::string_view text, Buffer& out) {
   });
 }
 
-void write_hex(std::string_view bytes, Buffer& out) {
-  out.append(2 * bytes.size(), [&](char* end) {
-    constexpr std::string_view digits = "0123456789abcdef";
-    for (const char byte : bytes) {
-      *end++ = digits[static_cast<uint8_t>(byte) >> 4];
-      *end++ = digits[byte & 0xf];
-    }
-    return end;
-  });
-}
-
 }  // namespace holdfast::sql

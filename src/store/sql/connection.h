@@ -115,7 +115,6 @@ class Connection {
 
 // Doubles each single quote. Both drivers have backslashes stand for themselves.
 void write_quoted(std::string_view text, Buffer& out);
-void write_hex(std::string_view bytes, Buffer& out);
 
 // These throw StoreError.
 std::unique_ptr<Connection> connect_to_postgres(const Address& address, const Host& host,

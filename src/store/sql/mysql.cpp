@@ -224,10 +224,8 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
       return column.write(row, out);
     cell_.clear();
     column.write(row, cell_);
-    if (column.type != bytes) return write_quoted(cell_.view(), out);
-    out += "x'";
-    write_hex(cell_.view(), out);
-    out += '\'';
+    if (column.type == bytes) out += "_binary";  // The server reads hex several times slower.
+    write_quoted(cell_.view(), out);
   }
 
   void write_updates(const Table& table, IfPresent if_present, Buffer& out) const {

@@ -47,6 +47,17 @@ std::string_view type_of(const Column& column) {
   return type.substr(0, type.find_first_of(" ("));
 }
 
+void write_hex(std::string_view bytes, Buffer& out) {
+  out.append(2 * bytes.size(), [&](char* end) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    for (const char byte : bytes) {
+      *end++ = digits[static_cast<uint8_t>(byte) >> 4];
+      *end++ = digits[byte & 0xf];
+    }
+    return end;
+  });
+}
+
 // Inside an array, which is itself inside single quotes.
 void write_element(std::string_view text, Buffer& out) {
   out.append(2 * text.size() + 2, [&](char* end) {

@@ -1,6 +1,10 @@
 #include "store/sql/scalars.h"
 
+#include <lz4.h>
+
 #include <charconv>
+
+#include "store/codec.h"
 
 namespace holdfast::sql {
 namespace {
@@ -28,6 +32,28 @@ std::string read_text(std::string_view cell) {
     cell.remove_prefix(at + 2);
   }
   return std::move(text.append(cell));
+}
+
+// Its size, then one LZ4 block.
+void write_blob(const Blob& blob, Buffer& out) {
+  const auto size = static_cast<int>(blob.bytes.size());
+  const int room = LZ4_compressBound(size);
+  Encoder(out).varint(size);
+  out.append(room, [&](char* end) {
+    return end + LZ4_compress_default(blob.bytes.data(), end, size, room);
+  });
+}
+
+Blob read_blob(std::string_view cell) {
+  constexpr size_t ratio_max = 255;
+  Decoder in(cell);
+  const uint64_t size = in.varint();
+  if (size > ratio_max * cell.size()) throw_malformed();
+  Blob blob{std::string(size, '\0')};
+  const int read = LZ4_decompress_safe(in.rest().data(), blob.bytes.data(),
+                                       static_cast<int>(in.rest().size()), static_cast<int>(size));
+  if (std::cmp_not_equal(read, size)) throw_malformed();
+  return blob;
 }
 
 void write_time(Time time, Buffer& out) {
