@@ -17,12 +17,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A mistyped one must not become a folder that is named after a password.
+bool is_meant_as_url(std::string_view given) {
+  return given.find(':') != std::string_view::npos && !given.starts_with('/') &&
+         !given.starts_with('.');
+}
+
 struct Place {
   Place(const std::string& given, const DatabaseAccess& access) {
-    if (given.find("://") == std::string::npos) {
-      folder = given;
-    } else {
+    if (is_meant_as_url(given)) {
       database = address_of(given, access);
+    } else {
+      folder = given;
     }
   }
 
@@ -59,6 +65,10 @@ void copy(const Place& from, const Place& to) {
 
 int migrate(const MigrateOptions& options, Output output) {
   std::signal(SIGPIPE, SIG_IGN);
+  if (is_meant_as_url(options.from) && is_meant_as_url(options.to) &&
+      (!options.access.password_file.empty() || environment("HOLDFAST_STORE_PASSWORD"))) {
+    throw UsageError("one password would be sent to both databases. Put each in its URL");
+  }
   const Place from(options.from, options.access);
   const Place to(options.to, options.access);
   copy(from, to);

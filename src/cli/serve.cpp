@@ -108,6 +108,9 @@ int serve(ServeOptions options) {
   split_address(options.listen, options.http);
   check_warehouse(options.node.api.compensate.warehouse);
   const std::optional<std::string> key = given_admin_key();
+  // A node whose variable failed to expand must not serve an empty store of its own.
+  if (!options.store_url && std::getenv("HOLDFAST_STORE") != nullptr)
+    throw UsageError("HOLDFAST_STORE is set, but empty");
   std::optional<sql::Address> database;
   if (options.store_url) database = address_of(*options.store_url, options.database_access);
   options.http.connections_max = std::min(options.http.connections_max, room_for_connections());

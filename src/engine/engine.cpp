@@ -79,10 +79,12 @@ bool Engine::run_batch() {
       return decide_and_commit(jobs);
     });
     store_is_unreachable_ = false;
-    if (!healthy_.exchange(true)) log(Severity::info, "the store is working again");
+    if (!writes_keep_failing() && !healthy_.exchange(true))
+      log(Severity::info, "the store is working again");
   } catch (const StoreError& error) {
     store_.abandon();
     store_is_unreachable_ = dynamic_cast<const StoreUnreachable*>(&error) != nullptr;
+    if (!store_is_unreachable_) ++failures_since_commit_;
     observer_.on_failure();
     if (healthy_.exchange(false)) log(Severity::error, "a batch failed", {{"error", error.what()}});
     // Refusals go too. The last unit may have gone to an earlier order that is now lost.
@@ -93,7 +95,7 @@ bool Engine::run_batch() {
 }
 
 bool Engine::decide_and_commit(Jobs& jobs) {
-  if (jobs.empty()) {
+  if (jobs.empty() && !writes_keep_failing()) {
     const Store::Glance glance = store_.glance();
     observer_.on_head(glance.head);
     if (!glance.timers_may_be_due) return false;
@@ -116,13 +118,15 @@ bool Engine::decide_and_commit(Jobs& jobs) {
   if (snapshots_ && 2 * acknowledged < decided) snapshots_->note_that_most_writes_were_refused();
 
   // A repeat must not vouch for a commit that no replica is known to have.
-  const bool must_write = !timers.empty() || (acknowledged > 0 && store_.head_is_in_doubt());
+  const bool must_write =
+      !timers.empty() || writes_keep_failing() || (acknowledged > 0 && store_.head_is_in_doubt());
   if (!must_write && !rows.has_changes()) {
     store_.abandon();
     return jobs_are_left;
   }
   const auto commit_began = std::chrono::steady_clock::now();
   observer_.on_head(store_.commit(rows));
+  failures_since_commit_ = 0;
   observer_.on_commit(rows, {decider.commands(), store_.round_trips(),
                              std::chrono::steady_clock::now() - commit_began});
   log_compensations_and_alerts(rows);

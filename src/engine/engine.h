@@ -43,6 +43,10 @@ class Engine {
 
  private:
   bool decide_and_commit(Jobs& jobs);
+  // A database may answer reads and yet commit nothing. Then only a commit shows that it works.
+  [[nodiscard]] bool writes_keep_failing() const {
+    return store_.is_shared() && failures_since_commit_ > 1;
+  }
 
   Store& store_;
   const EngineLimits limits_;
@@ -50,6 +54,7 @@ class Engine {
   BatchObserver& observer_;
   std::atomic<bool> healthy_ = true;
   std::atomic<bool> store_is_unreachable_ = false;
+  uint64_t failures_since_commit_ = 0;
   JobQueue queue_;
   std::unique_ptr<SnapshotLane> snapshots_;  // For a shared store.
   std::atomic<bool> snapshots_are_open_ = false;

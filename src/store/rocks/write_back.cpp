@@ -73,7 +73,7 @@ void WriteBack::add_to_open_span(uint64_t sequence, std::string record) {
   probes_.clear();
   open_->add(sequence, std::move(record),
              [&](std::string_view key) { probes_.push_back(keys_.probe(key)); });
-  for (const KeyFilter::Probe probe : probes_) KeyFilter::add(probe);
+  for (const KeyFilter::Probe probe : probes_) probe.add();
 }
 
 WriteBack::Folded WriteBack::catch_up() {

@@ -3,27 +3,17 @@
 #include <optional>
 #include <span>
 
-#include "store/sql/table.h"
+#include "store/sql/tables.h"
 
 namespace holdfast::sql {
 
-// Rows as text, for a driver that sends them column by column.
+// Rows as text, for a driver to send.
 class CellGrid {
  public:
-  // Takes the first rows, up to about `bytes_max`.
-  void fill(const Table& table, std::span<const void* const> rows, size_t bytes_max) {
-    text_.clear();
-    places_.clear();
-    columns_ = table.columns.size();
-    for (size_t row = 0; row < rows.size() && text_.size() < bytes_max; ++row) {
-      for (const Column& column : table.columns) {
-        const size_t start = text_.size();
-        const bool is_null = column.is_null(rows[row]);
-        if (!is_null) column.write(rows[row], text_);
-        places_.emplace_back(is_null ? SIZE_MAX : start, text_.size() - start);
-      }
-    }
-  }
+  // Takes the first rows, up to about `bytes_max`. A value longer than that goes into `pieces`, and
+  // its cell says so.
+  void fill(const Table& table, std::span<const void* const> rows, size_t bytes_max,
+            std::vector<Piece>& pieces);
 
   [[nodiscard]] size_t rows() const { return places_.size() / columns_; }
   [[nodiscard]] std::optional<std::string_view> at(size_t row, size_t column) const {
@@ -33,9 +23,18 @@ class CellGrid {
   }
 
  private:
+  void move_to_pieces(size_t start, uint64_t value, size_t piece_bytes, std::vector<Piece>& pieces);
+
   size_t columns_ = 1;
   Buffer text_;
   std::vector<std::pair<size_t, size_t>> places_;  // Start and size, row by row.
 };
+
+struct InPieces {
+  int64_t value = 0;
+  int64_t count = 0;
+};
+// Empty for a cell that holds its own value.
+std::optional<InPieces> pieces_of(std::string_view cell);
 
 }  // namespace holdfast::sql

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "store/sql/rows.h"
+
 namespace holdfast::sql {
 
 Timeouts timeouts_of(Duty duty) {
@@ -25,11 +27,38 @@ Buffer& Connection::next_statement() {
 
 void Connection::add_insert(const Table& table, std::span<const void* const> rows,
                             IfPresent if_present) {
-  while (!rows.empty())
-    rows = rows.subspan(add_rows(table, rows.first(std::min(rows.size(), values_max)), if_present));
+  while (!rows.empty()) {
+    std::vector<Piece> pieces;
+    cells_.fill(table, rows.first(std::min(rows.size(), values_max)), statement_bytes, pieces);
+    rows = rows.subspan(cells_.rows());
+    add_rows(table, cells_, if_present);
+    for (const Piece& piece : pieces)
+      add_insert(schema().pieces, std::array<const void*, 1>{&piece}, IfPresent::replace);
+  }
 }
 
-Results Connection::run() { return send_all(false); }
+Results Connection::run() {
+  Results results = send_all(false);
+  for (Result& result : results) join_pieces(result);
+  return results;
+}
+
+void Connection::join_pieces(Result& result) {
+  const Table& table = schema().pieces;
+  for (Result::Cell& cell : result.cells) {
+    const std::optional<InPieces> pieces = cell ? pieces_of(*cell) : std::nullopt;
+    if (!pieces) continue;
+    add(table.select + R"( WHERE "value" = ? AND "part" < ? ORDER BY "part")",
+        {pieces->value, pieces->count});
+    const Result found = std::move(send_all(false).front());
+    if (std::cmp_not_equal(found.size(), pieces->count)) throw_malformed();
+    const auto whole = std::make_shared<std::string>();
+    for (size_t line = 0; line < found.size(); ++line)
+      *whole += read_row<Piece>(table, found[line]).bytes.bytes;
+    result.storage.push_back(whole);
+    cell = *whole;
+  }
+}
 
 void Connection::commit() {
   add("COMMIT");
@@ -65,6 +94,7 @@ void Connection::round_trip(bool holds_commit, const std::function<void()>& talk
     talk();
   } catch (const Failure& failure) {
     broken_ = true;
+    was_told_to_try_again_ = failure.kind == Failure::Kind::try_again;
     if (failure.kind == Failure::Kind::lost && holds_commit)
       throw StoreError("the outcome of a commit is unknown: " + failure.message);
     if (failure.kind == Failure::Kind::other) throw StoreError(failure.message);

@@ -8,7 +8,7 @@
 #include "base/time.h"
 #include "store/errors.h"
 #include "store/sql/address.h"
-#include "store/sql/table.h"
+#include "store/sql/cell_grid.h"
 
 namespace holdfast::sql {
 
@@ -83,6 +83,7 @@ class Connection {
 
   void give_up() { broken_ = true; }
   [[nodiscard]] bool is_broken() const { return broken_; }
+  [[nodiscard]] bool was_told_to_try_again() const { return was_told_to_try_again_; }
   [[nodiscard]] size_t round_trips() const { return round_trips_; }
 
  protected:
@@ -97,19 +98,20 @@ class Connection {
   Buffer& next_statement();
   // Turns the Failure that `talk` may throw into a StoreError.
   void round_trip(bool holds_commit, const std::function<void()>& talk);
-  // Adds a statement for the first rows, up to about `statement_bytes`, and returns how many. It
-  // may run it at once, if the table is keyed by number.
-  virtual size_t add_rows(const Table& table, std::span<const void* const> rows,
-                          IfPresent if_present) = 0;
+  // Adds one statement. It may run it at once, if the table is keyed by number.
+  virtual void add_rows(const Table& table, const CellGrid& cells, IfPresent if_present) = 0;
   // Throws Failure.
   virtual void send(const std::string& statements, bool commits, Results& results) = 0;
 
  private:
   Results send_all(bool commits);
+  void join_pieces(Result& result);
 
   std::vector<std::string> messages_;
   Buffer open_message_;
+  CellGrid cells_;
   bool broken_ = false;
+  bool was_told_to_try_again_ = false;
   size_t round_trips_ = 0;
 };
 

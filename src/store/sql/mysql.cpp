@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <map>
 
-#include "store/sql/cell_grid.h"
 #include "store/sql/connection.h"
 #include "store/sql/scalars.h"
 
@@ -129,65 +128,65 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
     out += ')';
   }
 
-  size_t add_rows(const Table& table, std::span<const void* const> rows,
-                  IfPresent if_present) override {
-    if (is_mariadb_ && table.is_keyed_by_number()) return insert_in_bulk(table, rows, if_present);
+  // Positions in a table.
+  using Columns = std::vector<size_t>;
+
+  void add_rows(const Table& table, const CellGrid& cells, IfPresent if_present) override {
     // Reading values is much of the server's work, so a column of defaults is left out.
-    std::vector<const Column*> columns;
-    for (const Column& column : table.columns) {
-      const auto is_blank = [&](const void* row) { return column.is_blank(row); };
-      if (if_present != IfPresent::fail || !std::ranges::all_of(rows, is_blank))
-        columns.push_back(&column);
+    Columns columns;
+    for (size_t column = 0; column < table.columns.size(); ++column) {
+      const std::string_view blank = table.columns[column].blank;
+      bool is_needed = if_present != IfPresent::fail || column == 0;
+      for (size_t row = 0; row < cells.rows() && !is_needed; ++row)
+        is_needed = cells.at(row, column).value_or(blank) != blank;
+      if (is_needed) columns.push_back(column);
     }
+    if (is_mariadb_ && table.is_keyed_by_number())
+      return insert_in_bulk(table, columns, cells, if_present);
     Buffer& out = next_statement();
-    const size_t start = out.size();
     write_insert_into(table, columns, out);
-    size_t count = 0;
-    for (; count < rows.size() && out.size() - start < statement_bytes; ++count) {
-      out += count == 0 ? "(" : ",(";
-      for (const Column* column : columns) {
-        if (column != columns.front()) out += ',';
-        write_cell(*column, rows[count], out);
+    for (size_t row = 0; row < cells.rows(); ++row) {
+      if (row > 0) out += ',';
+      for (char separator = '('; const size_t column : columns) {
+        out += std::exchange(separator, ',');
+        write_cell(table.columns[column].type, cells.at(row, column), out);
       }
       out += ')';
     }
     if (if_present != IfPresent::fail) write_updates(table, if_present, out);
-    return count;
   }
 
-  static void write_insert_into(const Table& table, const std::vector<const Column*>& columns,
-                                Buffer& out) {
-    out += "INSERT INTO " + table.name + " (";
-    for (const Column* column : columns)
-      out += fmt::format(R"({}"{}")", column == columns.front() ? "" : ",", column->name);
+  static void write_insert_into(const Table& table, const Columns& columns, Buffer& out) {
+    out += "INSERT INTO " + table.name;
+    for (char separator = '('; const size_t column : columns)
+      out += fmt::format(R"({}"{}")", std::exchange(separator, ','), table.columns[column].name);
     out += ") VALUES ";
   }
 
   // MariaDB can run a prepared statement for many rows at once. That costs a round trip, and spares
   // it the parsing, which is a third of its work.
-  size_t insert_in_bulk(const Table& table, std::span<const void* const> rows,
-                        IfPresent if_present) {
-    cells_.fill(table, rows, statement_bytes);
-    const size_t count = cells_.rows();
-    std::vector<const char*> starts(count * table.columns.size());
+  void insert_in_bulk(const Table& table, const Columns& columns, const CellGrid& cells,
+                      IfPresent if_present) {
+    const size_t count = cells.rows();
+    std::vector<const char*> starts(count * columns.size());
     std::vector<decltype(MYSQL_BIND::buffer_length)> sizes(starts.size());
-    std::vector<char> indicators(starts.size(), STMT_INDICATOR_DEFAULT);
-    std::vector<MYSQL_BIND> parameters(table.columns.size());
+    std::vector<char> indicators(starts.size(), STMT_INDICATOR_NULL);
+    std::vector<MYSQL_BIND> parameters(columns.size());
     for (size_t column = 0, at = 0; column < parameters.size(); ++column) {
       parameters[column].buffer_type = MYSQL_TYPE_STRING;
       parameters[column].buffer = static_cast<void*>(&starts[at]);
       parameters[column].length = &sizes[at];
       parameters[column].u.indicator = &indicators[at];
       for (size_t row = 0; row < count; ++row, ++at) {
-        if (table.columns[column].is_blank(rows[row])) continue;
-        const std::string_view cell = *cells_.at(row, column);
-        starts[at] = cell.data();
-        sizes[at] = cell.size();
+        const Result::Cell cell = cells.at(row, columns[column]);
+        if (!cell) continue;
+        starts[at] = cell->data();
+        sizes[at] = cell->size();
         indicators[at] = STMT_INDICATOR_NONE;
       }
     }
     round_trip(/*holds_commit=*/false, [&] {
-      MYSQL_STMT* const statement = prepared_insert(table, if_present);
+      MYSQL_STMT* const statement = prepared_insert(table, columns, if_present);
       const auto array_size = static_cast<unsigned>(count);
       if (mysql_stmt_attr_set(statement, STMT_ATTR_ARRAY_SIZE, &array_size) != 0 ||
           mysql_stmt_bind_param(statement, parameters.data()) != 0 ||
@@ -195,21 +194,17 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
         throw_failure(mysql_stmt_errno(statement), mysql_stmt_error(statement));
       }
     });
-    return count;
   }
 
-  MYSQL_STMT* prepared_insert(const Table& table, IfPresent if_present) {
-    std::shared_ptr<MYSQL_STMT>& statement = prepared_[{&table, if_present}];
+  MYSQL_STMT* prepared_insert(const Table& table, const Columns& columns, IfPresent if_present) {
+    constexpr size_t statements_max = 256;
+    if (prepared_.size() > statements_max) prepared_.clear();
+    std::shared_ptr<MYSQL_STMT>& statement = prepared_[{&table, columns, if_present}];
     if (statement) return statement.get();
-    std::vector<const Column*> columns;
-    std::string marks;
-    for (const Column& column : table.columns) {
-      columns.push_back(&column);
-      marks += marks.empty() ? "(?" : ",?";
-    }
     Buffer text;
     write_insert_into(table, columns, text);
-    text += marks + ")";
+    for (const size_t column : columns) text += column == columns.front() ? "(?" : ",?";
+    text += ')';
     if (if_present != IfPresent::fail) write_updates(table, if_present, text);
     statement.reset(mysql_stmt_init(connection_.get()), mysql_stmt_close);
     if (mysql_stmt_prepare(statement.get(), text.view().data(), text.size()) != 0)
@@ -217,15 +212,12 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
     return statement.get();
   }
 
-  void write_cell(const Column& column, const void* row, Buffer& out) {
+  static void write_cell(ColumnType type, Result::Cell cell, Buffer& out) {
     using enum ColumnType;
-    if (column.is_null(row)) return out += "NULL";
-    if (column.type == integer || column.type == quantity || column.type == flag)
-      return column.write(row, out);
-    cell_.clear();
-    column.write(row, cell_);
-    if (column.type == bytes) out += "_binary";  // The server reads hex several times slower.
-    write_quoted(cell_.view(), out);
+    if (!cell || type == integer || type == quantity || type == flag)
+      return out += cell.value_or("NULL");
+    if (type == bytes) out += "_binary";  // The server reads hex several times slower.
+    write_quoted(*cell, out);
   }
 
   void write_updates(const Table& table, IfPresent if_present, Buffer& out) const {
@@ -294,9 +286,8 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
   std::unique_ptr<MYSQL, void (*)(MYSQL*)> connection_{nullptr, mysql_close};
   bool is_mariadb_ = false;
   Dialect dialect_;
-  Buffer cell_;
-  CellGrid cells_;
-  std::map<std::pair<const Table*, IfPresent>, std::shared_ptr<MYSQL_STMT>> prepared_;
+
+  std::map<std::tuple<const Table*, Columns, IfPresent>, std::shared_ptr<MYSQL_STMT>> prepared_;
 };
 
 }  // namespace

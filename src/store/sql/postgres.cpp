@@ -9,7 +9,6 @@
 #include <cstring>
 #include <map>
 
-#include "store/sql/cell_grid.h"
 #include "store/sql/connection.h"
 #include "store/sql/scalars.h"
 
@@ -218,27 +217,24 @@ SET plan_cache_mode = force_generic_plan; SET max_parallel_workers_per_gather = 
     write_array(texts.size(), out, [&](size_t index) { write_element(texts[index], out); });
   }
 
-  size_t add_rows(const Table& table, std::span<const void* const> rows,
-                  IfPresent if_present) override {
-    cells_.fill(table, rows, statement_bytes);
+  void add_rows(const Table& table, const CellGrid& cells, IfPresent if_present) override {
     Buffer& out = start_execute(fmt::format("{} {}", table.name, static_cast<int>(if_present)),
                                 [&] { return insert_statement(table, if_present); });
     for (size_t column = 0; column < table.columns.size(); ++column) {
       out += column == 0 ? '(' : ',';
-      write_column(column, table.columns[column].type == ColumnType::bytes, out);
+      write_column(cells, column, table.columns[column].type == ColumnType::bytes, out);
     }
     out += ')';
-    return cells_.rows();
   }
 
-  void write_column(size_t column, bool is_bytes, Buffer& out) const {
-    const Result::Cell first = cells_.at(0, column);
+  static void write_column(const CellGrid& cells, size_t column, bool is_bytes, Buffer& out) {
+    const Result::Cell first = cells.at(0, column);
     // The longest array decides how many rows there are.
     bool is_constant = column > 0 && !is_bytes;
-    for (size_t row = 1; row < cells_.rows() && is_constant; ++row)
-      is_constant = cells_.at(row, column) == first;
-    write_array(is_constant ? 0 : cells_.rows(), out, [&](size_t row) {
-      const Result::Cell cell = cells_.at(row, column);
+    for (size_t row = 1; row < cells.rows() && is_constant; ++row)
+      is_constant = cells.at(row, column) == first;
+    write_array(is_constant ? 0 : cells.rows(), out, [&](size_t row) {
+      const Result::Cell cell = cells.at(row, column);
       if (!cell) return out += "NULL";
       if (!is_bytes) return write_element(*cell, out);
       out += R"(\\x)";
@@ -251,6 +247,7 @@ SET plan_cache_mode = force_generic_plan; SET max_parallel_workers_per_gather = 
   void send(const std::string& statements, bool commits, Results& results) override {
     PGconn* const connection = connection_.get();
     warning_.clear();
+    silence_ = {};
     if (PQsendQuery(connection, statements.c_str()) == 0) throw_lost();
     for (int unsent = PQflush(connection); unsent != 0; unsent = PQflush(connection)) {
       if (unsent < 0) throw_lost();
@@ -271,10 +268,13 @@ SET plan_cache_mode = force_generic_plan; SET max_parallel_workers_per_gather = 
     if (commits && last_tag != "COMMIT") throw Failure{Failure::Kind::other, "it was rolled back"};
   }
 
+  // In short spells, since the rest of a reply may sit in the TLS library, where poll cannot see
+  // it.
   void wait_for(int events) {
+    constexpr std::chrono::milliseconds spell{20};
     pollfd socket{PQsocket(connection_.get()), static_cast<int16_t>(events), 0};
-    const auto patience = std::chrono::milliseconds(timeouts_.reply);
-    if (poll(&socket, 1, static_cast<int>(patience.count())) == 0)
+    silence_ = poll(&socket, 1, spell.count()) == 0 ? silence_ + spell : decltype(silence_)();
+    if (silence_ >= timeouts_.reply)
       throw Failure{Failure::Kind::lost, "the database does not answer"};
     if (PQconsumeInput(connection_.get()) == 0) throw_lost();
   }
@@ -316,10 +316,10 @@ SET plan_cache_mode = force_generic_plan; SET max_parallel_workers_per_gather = 
   }
 
   const Timeouts timeouts_;
+  std::chrono::milliseconds silence_{};
   std::string warning_;
   std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};
   std::map<std::string, std::string, std::less<>> prepared_;
-  CellGrid cells_;
 };
 
 }  // namespace

@@ -75,11 +75,16 @@ std::vector<std::string> plan(Connection& connection) {
   const Names present = read_names(connection);
   const std::string& head = schema().head.name;
   bool has_head_row = false;
+  int64_t row_tables = 0;
   if (present.contains(head)) {
     connection.add("SELECT format FROM " + head);
     const Results results = connection.run();
     has_head_row = results[0].size() > 0;
     if (has_head_row) require_known_format(read_integer(*results[0][0][0]));
+  }
+  if (has_head_row && present.contains(head + ".row_tables")) {
+    connection.add("SELECT row_tables FROM " + head);
+    row_tables = read_integer(*connection.run()[0][0][0]);
   }
   if (const std::string& events = schema().events.name; !has_head_row && present.contains(events)) {
     connection.add("SELECT 1 FROM " + events + " LIMIT 1");
@@ -87,15 +92,19 @@ std::vector<std::string> plan(Connection& connection) {
       throw StoreError(fmt::format("the database has lost the table {}, or its row", head));
   }
   std::vector<std::string> statements;
-  for (const Table* table : schema().all()) {
+  const std::vector<const Table*> tables = schema().all();
+  const int64_t made_before = has_head_row ? std::ssize(tables) - table_count + row_tables : 0;
+  for (int64_t position = 0; const Table* table : tables) {
     // An empty one would pass for a store in which all that had never happened.
-    if (has_head_row && !present.contains(table->name))
+    if (position++ < made_before && !present.contains(table->name))
       throw StoreError(fmt::format("the database has lost the table {}", table->name));
     plan_table(*table, present, connection.dialect(), statements);
   }
   plan_views(present, connection.dialect(), statements);
   if (!has_head_row)
     statements.push_back(fmt::format("INSERT INTO {} (format) VALUES ({})", head, format_version));
+  if (row_tables < table_count)
+    statements.push_back(fmt::format("UPDATE {} SET row_tables = {}", head, table_count));
   return statements;
 }
 

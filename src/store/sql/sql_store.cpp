@@ -3,6 +3,7 @@
 #include "store/copy.h"
 #include "store/pages.h"
 #include "store/rocks/rocks_store.h"
+#include "store/sql/order_filter.h"
 #include "store/sql/row_cache.h"
 #include "store/sql/rows.h"
 #include "store/sql/schema.h"
@@ -61,9 +62,10 @@ class SqlStore final : public Store {
 
   size_t load_some(std::span<Slot* const> slots, size_t bytes_max) override {
     size_t bytes = 0;
+    orders_.load_absent(slots);
     std::vector<Slot*> missed;
     for (Slot* slot : slots) {
-      if (!cache_.load(*slot, bytes)) missed.push_back(slot);
+      if (slot->state != Slot::State::loaded && !cache_.load(*slot, bytes)) missed.push_back(slot);
     }
     bytes += load_by_id(*connection_, missed, bytes_max);
     for (const Slot* slot : missed) {
@@ -80,11 +82,17 @@ class SqlStore final : public Store {
       head_.first_timer_at = std::min(head_.first_timer_at.value_or(timer.due_at), timer.due_at);
     commit_head();
     cache_.apply(changes);
+    orders_.apply(changes);
   }
 
   void abandon() noexcept override {
     if (std::exchange(in_transaction_, false)) connection_->roll_back();
-    if (connection_ && connection_->is_broken()) connection_.reset();
+    if (!connection_ || !connection_->is_broken()) return;
+    // A head that stays locked may be that of a primary that can no longer commit.
+    constexpr int lock_timeouts_max = 3;
+    if (!connection_->was_told_to_try_again() || ++tries_since_commit_ > lock_timeouts_max)
+      database_.doubt_primary();
+    connection_.reset();
   }
 
   [[nodiscard]] size_t round_trips() const override {
@@ -119,8 +127,9 @@ class SqlStore final : public Store {
     if (!was_cut_off && !holds_nothing(head_.entry))
       throw StoreError("the database holds a store already. Copy into an empty one");
     // The new token stops any other copy that is still running.
-    head_ = {
-        .format = format_version, .entry = {.token = random_bits()}, .is_being_copied_into = true};
+    head_.entry = {.token = random_bits()};
+    head_.first_timer_at.reset();
+    head_.is_being_copied_into = true;
     commit_head();
     if (was_cut_off) empty_tables();
 
@@ -138,7 +147,11 @@ class SqlStore final : public Store {
     round_trips_before_ = connection_->round_trips();
     in_transaction_ = reading == Database::Reading::locked;
     taken_.reset();
-    head_ = database_.read_head(*connection_, reading);
+    Database::ask_for_head(*connection_, reading);
+    orders_.add_query(*connection_);
+    const Results results = connection_->run();
+    head_ = database_.head_of(*connection_, results);
+    orders_.meet(head_.entry, std::span(results).subspan(2));
     if (!is_copying_) require_whole(head_);
   }
 
@@ -147,6 +160,7 @@ class SqlStore final : public Store {
     connection_->commit();
     in_transaction_ = false;
     last_token_committed_ = head_.entry.token;
+    tries_since_commit_ = 0;
   }
 
   void empty_tables() {
@@ -162,11 +176,13 @@ class SqlStore final : public Store {
   std::unique_ptr<Connection> connection_;
   bool in_transaction_ = false;
   bool is_copying_ = false;
+  int64_t tries_since_commit_ = 0;
   size_t round_trips_before_ = 0;
   HeadRow head_;
   std::optional<uint64_t> last_token_committed_;
   std::optional<std::pair<Time, TimerPage>> taken_;  // From when, and the last page.
   RowCache cache_;
+  OrderFilter orders_;
 };
 
 }  // namespace

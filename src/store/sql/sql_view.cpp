@@ -22,26 +22,26 @@ class Appetite {
 // Ends its transaction, and returns the connection to the idle ones.
 class Snapshot {
  public:
-  explicit Snapshot(Database& database) : database_(database), connection_(database.borrow()) {}
+  explicit Snapshot(Database& database) : database_(database), borrowed_(database.borrow()) {}
   ~Snapshot() {
-    connection_->roll_back();
-    database_.give_back(std::move(connection_));
+    connection().roll_back();
+    database_.give_back(std::move(borrowed_));
   }
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
 
-  [[nodiscard]] Connection& connection() const { return *connection_; }
+  [[nodiscard]] Connection& connection() const { return *borrowed_.connection; }
 
  private:
   Database& database_;
-  std::unique_ptr<Connection> connection_;
+  Database::Borrowed borrowed_;
 };
 
 class SqlView final : public View {
  public:
-  explicit SqlView(Database& database)
-      : snapshot_(database),
-        head_(database.read_head(connection_, Database::Reading::in_snapshot)) {
+  explicit SqlView(Database& database) : snapshot_(database) {
+    Database::ask_for_head(connection_, Database::Reading::in_snapshot);
+    head_ = database.head_of(connection_, connection_.run());
     require_whole(head_);
   }
 

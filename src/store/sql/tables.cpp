@@ -106,7 +106,8 @@ Schema make_schema() {
       .movement_pages = make_table<MovementPage>("movement_pages", R"("block", "first_number")"),
       .events = make_table<EventPage>("event_pages", R"("last_number")"),
       .timers = make_table<TimerPage>("timer_pages", R"("due_at", "sequence", "part")"),
-      .postings = make_table<Postings>("postings", R"("term", "block")")};
+      .postings = make_table<Postings>("postings", R"("term", "block")"),
+      .pieces = make_table<Piece>("pieces", R"("value", "part")")};
   made.movements.indexes.push_back({"holdfast_movements_sku", R"("sku", "number")"});
   for (TableId table = 0; table < table_count; ++table) {
     made.rows.push_back(with_row_type(table, [&]<class Row>(std::type_identity<Row>) {
@@ -120,8 +121,8 @@ Schema make_schema() {
 }  // namespace
 
 std::vector<const Table*> Schema::all() const {
-  std::vector<const Table*> tables = {&head,   &movements, &movement_pages,
-                                      &events, &timers,    &postings};
+  std::vector<const Table*> tables = {&head,   &movements, &movement_pages, &events,
+                                      &timers, &postings,  &pieces};
   for (const Table& table : rows) tables.push_back(&table);
   return tables;
 }

@@ -19,10 +19,12 @@ struct HeadRow {
   Head entry;
   std::optional<Time> first_timer_at;
   bool is_being_copied_into = false;
+  int64_t row_tables = 0;  // How many have been made. A later release has more.
 
   [[nodiscard]] bool has_due_timers() const { return first_timer_at && first_timer_at <= entry.at; }
 };
-BOOST_DESCRIBE_STRUCT(HeadRow, (), (id, format, entry, first_timer_at, is_being_copied_into))
+BOOST_DESCRIBE_STRUCT(HeadRow, (),
+                      (id, format, entry, first_timer_at, is_being_copied_into, row_tables))
 
 // Every movement is in one of these. A row for each would cost the database as much as the orders
 // do.
@@ -50,6 +52,14 @@ struct EventPage {
 };
 BOOST_DESCRIBE_STRUCT(EventPage, (), (last_number, first_number, page))
 
+// Part of a value too long for one row: MySQL takes no statement over its max_allowed_packet.
+struct Piece {
+  uint64_t value = 0;  // A hash of where the value belongs.
+  uint64_t part = 0;
+  Blob bytes;
+};
+BOOST_DESCRIBE_STRUCT(Piece, (), (value, part, bytes))
+
 struct TimerPage {
   Time due_at;
   uint64_t sequence = 0;
@@ -75,8 +85,9 @@ inline constexpr IndexSet column_indexes = IndexSet().with(Index::customer).with
 
 struct Schema {
   std::vector<Table> rows;  // By TableId.
-  Table head, movements, movement_pages, events, timers, postings;
+  Table head, movements, movement_pages, events, timers, postings, pieces;
 
+  // With `rows` last.
   [[nodiscard]] std::vector<const Table*> all() const;
 };
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from support.crowd import Crowd
-from support.faults import (READS, in_background, only_on, paused, sequence,
+from support.faults import (READS, in_background, only_on, paused, sequence, stopped,
                             wait_for_readiness)
 from support.raw_http import RawConnection
 from support.shop import ids, order
@@ -109,6 +109,7 @@ def test_a_node_forgets_what_the_database_lost(server, database, backup):
     other.given(order("kept", {"MUG": 1}))
     assert sequence(database) == last_seen_sequence
     witness.send(order("lost", {"MUG": 3})).expect(201)
+    witness.send(order("kept", {"MUG": 1})).expect(200)
     assert witness.counters("MUG") == (5, 4, 0)
 
 
@@ -123,3 +124,13 @@ def test_a_long_poll_wakes_for_an_event_from_another_node(server, database):
         writer.shop.given(order("o", {"MUG": 1}))
 
         assert poll.read_reply().expect(200)["items"][0]["subject"] == "o"
+
+
+def test_a_node_finds_the_orders_of_another_however_far_behind_it_is(server, shop):
+    """Each node has a filter of order ids, which it fills a few thousand at a time."""
+    shop.receive({"MUG": 10_000})
+    writes = [order(str(number), {"MUG": 1}) for number in range(5_000)]
+    with stopped(server[1]):
+        server[0].shop.given_many(writes)
+    for _ in range(4):
+        assert {reply["status"] for reply in server[1].shop.send_batch(writes)} == {200}

@@ -9,7 +9,7 @@ from support.crowd import Crowd
 from support.databases import Database
 from support.deployment import Deployment
 from support.faults import READS, in_background, only_on, paused, wait_for_readiness
-from support.shop import order
+from support.shop import adjustment, order
 
 CLUSTERS = {
     # By default a standby looks for its lost primary only every five seconds.
@@ -80,3 +80,22 @@ def test_no_node_acknowledges_an_order_that_the_standby_does_not_have(cluster, n
     wait_for_readiness(nodes)
     assert nodes.shop.counters("MUG") == (5, 1, 0)
     assert nodes.shop.subjects("order.") == ["o"]
+
+
+@only_on("postgres")
+def test_an_old_primary_that_comes_back_is_not_used_even_for_reads(cluster, nodes):
+    def receive_on_the_new_primary(node):
+        return node.shop.send(adjustment("more", {"MUG": 100})).status < 300
+
+    nodes.shop.receive({"MUG": 1})
+    for node in nodes:
+        assert node.shop.available("MUG") == 1
+    with paused(cluster.primary()):
+        cluster.fail_over()
+        for node in nodes:
+            wait_until(lambda: receive_on_the_new_primary(node), "the node to move")
+
+    for node in nodes:
+        assert node.shop.available("MUG") == 101
+        node.restart()
+        assert node.shop.available("MUG") == 101

@@ -3,6 +3,7 @@
 from support.clock import sleep_past, wait_until
 from support.faults import (LOCK_HEAD, READS, in_background, only_on, outside_transaction,
                             retried_batches, sequence, wait_for_a_blocked_session)
+from support.metrics import figures
 from support.raw_http import RawConnection
 from support.shop import action, ids, order, statuses
 
@@ -127,3 +128,19 @@ def test_a_batch_that_loses_a_deadlock_is_tried_again(server, database):
     assert retried_batches(node) >= 1
     assert node.shop.counters("MUG") == (5, 1, 0)
     assert node.shop.subjects("order.") == ["o"]
+
+
+@only_on("postgres")
+def test_a_node_is_not_ready_while_its_database_reads_but_does_not_write(deployment, database):
+    node = deployment.start()
+    node.shop.receive({"MUG": 1})
+    database.query("ALTER TABLE holdfast_head ADD CONSTRAINT stuck CHECK (false) NOT VALID")
+    try:
+        for _ in range(2):
+            node.shop.send(order("o", {"MUG": 1})).refused("unavailable", 503)
+        failed = figures(node.shop)["failed_batches_total"]
+        wait_until(lambda: figures(node.shop)["failed_batches_total"] > failed, "a poll")
+        assert node.shop.get("/readyz").status == 503
+    finally:
+        database.query("ALTER TABLE holdfast_head DROP CONSTRAINT stuck")
+    wait_until(lambda: node.shop.get("/readyz").status == 200, "readiness")

@@ -98,3 +98,14 @@ def test_other_tables_are_left_alone(deployment, new_database):
     assert all("holdfast_" in str(added) for added in shape_of(new_database) - shape)
     for table in others:
         assert new_database.query(f"SELECT * FROM {table}") == [(1, "ours")]
+
+
+def test_a_table_that_an_older_release_did_not_have_is_made(deployment, new_database):
+    server = deployment.start()
+    server.shop.receive({"MUG": 1})
+    server.stop()
+    new_database.query("DROP TABLE holdfast_settings")
+    new_database.query("UPDATE holdfast_head SET row_tables = 23")
+
+    assert server.start().shop.available("MUG") == 1
+    assert len(new_database.query("SELECT id FROM holdfast_settings")) == 1

@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from support.clock import wait_until
+from support.faults import only_on
 from support.shop import action, adjustment, count, freeze, goods_back, ids, lines, order, setting
 
 COUNTERS = ["on_hand", "reserved", "committed", "damaged", "available"]
@@ -122,3 +123,19 @@ def test_the_largest_order_outlasts_a_restart(server, shop, database):
     assert shop.show("orders", id) == shop.send(largest).expect(200) == placed
     shop.given(action(id, "confirm"), action(id, "ship", id="all"))
     assert shop.counters(parts[0]) == (0, 0, 0)
+
+
+@only_on("mariadb")
+def test_an_order_longer_than_any_statement_may_be_is_stored_and_read(server, shop):
+    warehouses = [f"w{number}".ljust(128, '"') for number in range(1_000)]
+    goods = {f"S{number}": 1_000 for number in range(64)}
+    shop.given_many(setting("warehouses", warehouse) for warehouse in warehouses)
+    for sku in goods:
+        shop.given(count(sku, [{"sku": sku, "warehouse": warehouse, "quantity": 1}
+                               for warehouse in warehouses]))
+    cursor = shop.get("/v1/events", cursor="now").expect(200)["next_cursor"]
+
+    placed = shop.send(order("o", goods))
+    assert len(placed.content) > 16 * 2**20
+    assert shop.show("orders", "o") == placed.expect(201)
+    assert shop.events("order", cursor)[0]["data"]["lines"] == placed.body["lines"]

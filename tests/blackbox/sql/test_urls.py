@@ -197,3 +197,17 @@ def test_of_nodes_that_start_together_one_makes_the_key_and_it_opens_all(deploym
         node.shop.send(order("o", {"MUG": 1})).refused("unknown_sku")
         assert key not in node.log_text()
     assert key not in str(database.query("SELECT * FROM holdfast_settings"))
+
+
+@pytest.mark.one_store
+def test_an_empty_variable_does_not_mean_the_embedded_store(deployment):
+    server = deployment.add()
+    server.variables["HOLDFAST_STORE"] = ""
+    assert "HOLDFAST_STORE is set, but empty" in server.fail_to_start(exit_code=2)
+
+
+@pytest.mark.one_store
+def test_migrate_does_not_take_a_mistyped_url_for_a_folder(server, dead_port):
+    result = server.command("migrate", server.data, f"postgres:/u:s3cret@{HOST}:{dead_port}/shop")
+    assert result.returncode == 2
+    assert "no known scheme" in result.stderr and "s3cret" not in result.stderr
