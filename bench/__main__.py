@@ -3,7 +3,6 @@ import resource
 
 from bench import flash_sale, large_store, returns, shop, sql
 from bench.figures import Plan
-from scripts.databases import SERVERS
 
 CASES = {case.__name__: case for case in (
     flash_sale.single, flash_sale.batch, flash_sale.sold_out, flash_sale.crowd, flash_sale.limited,
@@ -21,12 +20,13 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=5, help="length of a run (5)")
     parser.add_argument("--stored-orders", type=int, default=10_000_000,
                         help="size of the large store (10000000)")
-    parser.add_argument("--databases", type=lambda text: text.split(","), default=list(SERVERS),
-                        help=f"for the sql cases ({','.join(SERVERS)})")
+    parser.add_argument("--databases", type=lambda text: text.split(","),
+                        default=list(sql.DATABASES),
+                        help=f"for the sql cases ({','.join(sql.DATABASES)})")
     options = parser.parse_args()
     if unknown := set(options.cases) - CASES.keys():
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
-    if unknown := set(options.databases) - SERVERS.keys():
+    if unknown := set(options.databases) - sql.DATABASES.keys():
         parser.error(f"no such database: {', '.join(sorted(unknown))}")
 
     _, files_max = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -12,20 +12,24 @@ from bench.process import BUILD, scratch_folder
 from bench.shop import SKUS
 from bench.sql_baseline import fresh_database, sku_names
 from scripts.databases import SERVERS
-from scripts.databases.server import DatabaseServer
+from scripts.databases.server import DatabaseServer, Settings
 
 CLIENT_COUNTS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
+# MariaDB's default is no binary log. It then frees a row before the sync, which suits the baseline.
+DATABASES: dict[str, tuple[type[DatabaseServer], Settings]] = {
+    **{name: (kind, {}) for name, kind in SERVERS.items()},
+    "mariadb-binlog": (SERVERS["mariadb"], {"log_bin": "binlog", "sync_binlog": 1})}
 
 
 def on_each_database(plan: Plan, case: Callable[[DatabaseServer, Plan], None]) -> None:
     for name in plan.databases:
-        kind = SERVERS[name]
+        kind, more_settings = DATABASES[name]
         if reason := kind.why_unavailable():
             show(name, f"skipped: {reason}")
             continue
         # Beside the build, as for the embedded store.
-        with kind(kind.bench_settings, place=BUILD) as server:
-            print(f" {server.version()}", flush=True)
+        with kind({**kind.bench_settings, **more_settings}, place=BUILD) as server:
+            print(f" {name}: {server.version()}", flush=True)
             case(server, plan)
 
 

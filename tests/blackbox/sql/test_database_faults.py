@@ -126,7 +126,7 @@ def test_a_long_poll_wakes_for_an_event_from_another_node(server, database):
         assert poll.read_reply().expect(200)["items"][0]["subject"] == "o"
 
 
-def test_a_node_finds_the_orders_of_another_however_far_behind_it_is(server, shop):
+def test_a_node_finds_the_orders_of_another_however_far_behind_it_is(server, shop, database):
     """Each node has a filter of order ids, which it fills a few thousand at a time."""
     shop.receive({"MUG": 10_000})
     writes = [order(str(number), {"MUG": 1}) for number in range(5_000)]

@@ -95,6 +95,8 @@ def test_connections_that_were_cut_while_idle_trouble_no_caller(node, proxy):
         node.shop.get(path).expect(200)
         proxy.cut_all()
         node.shop.get(path).expect(200)
+        # Or the next cut may hit the login of the connection for batches.
+        node.shop.receive({"MUG": 1})
 
 
 @only_on("postgres")  # Its client speaks first, so the proxy can tell that a login has begun.
