@@ -5,8 +5,8 @@ import functools
 from collections.abc import Callable, Iterator
 from statistics import median
 
-from bench import holdfast, sql_baseline, wrk
-from bench.figures import Plan, Speed, interleave, show, show_ratio
+from bench import holdfast, large_store, sql_baseline, wrk
+from bench.figures import Plan, Speed, interleave, show, show_ratio, show_speed
 from bench.flash_sale import BATCH, SINGLE
 from bench.process import BUILD, scratch_folder
 from bench.shop import SKUS
@@ -15,6 +15,7 @@ from scripts.databases import SERVERS
 from scripts.databases.server import DatabaseServer, Settings
 
 CLIENT_COUNTS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
+MOVED_ORDERS = 500_000
 # MariaDB's default is no binary log. It then frees a row before the sync, which suits the baseline.
 DATABASES: dict[str, tuple[type[DatabaseServer], Settings]] = {
     **{name: (kind, {}) for name, kind in SERVERS.items()},
@@ -116,6 +117,24 @@ def batches_and_reads(server: DatabaseServer, plan: Plan) -> None:
         show_round_trips(f"Round trips, {label}", server, load, plan)
 
 
+def moving_and_upkeep(server: DatabaseServer, plan: Plan) -> None:
+    with scratch_folder() as folder, fresh_database(server) as database:
+        with holdfast.serving(folder) as node:
+            node.stock(["HOT"])
+            while node.reserved("HOT") < MOVED_ORDERS:
+                since = large_store.now()
+                node.time(BATCH, 1)
+            show("Orders", f"{node.reserved('HOT'):>9,}")
+        url = server.url(database)
+        node.show_command("Migrate into it, with the check", "migrate", folder / "data", url)
+        node.show_command("Migrate back, with the check", "migrate", url, folder / "back")
+        with holdfast.serving(folder, url) as node:
+            node.show_command("Check", "check")
+            pages_ms = large_store.time_pages_ms(node, since).values()
+            show("A page of a list", f"{min(pages_ms):>9.1f} to {max(pages_ms):.1f} ms")
+            show_speed("Single orders", node.time(SINGLE, plan.seconds))
+
+
 def sql(plan: Plan) -> None:
     """A hot SKU on 256 connections, on one node and two, beside a transaction an order"""
     on_each_database(plan, hot_sku)
@@ -129,3 +148,8 @@ def sql_skus(plan: Plan) -> None:
 def sql_batches(plan: Plan) -> None:
     """Batches, refusals and reads on each database, and the round trips of a batch"""
     on_each_database(plan, batches_and_reads)
+
+
+def sql_upkeep(plan: Plan) -> None:
+    """Half a million orders migrated to each database and back, then checked and listed"""
+    on_each_database(plan, moving_and_upkeep)

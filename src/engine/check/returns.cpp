@@ -75,6 +75,7 @@ void check_returns_that_moved(View& view, Time since, const std::stop_token& sto
   std::deque<Slot> slots;
   const auto look_up = [&] {
     std::vector<Slot*> wanted;
+    wanted.reserve(slots.size());
     for (Slot& slot : slots) wanted.push_back(&slot);
     view.load(wanted);
     for (const Slot& slot : std::exchange(slots, {})) {

@@ -207,7 +207,8 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
     text += ')';
     if (if_present != IfPresent::fail) write_updates(table, if_present, text);
     statement.reset(mysql_stmt_init(connection_.get()), mysql_stmt_close);
-    if (mysql_stmt_prepare(statement.get(), text.view().data(), text.size()) != 0)
+    const std::string_view sql = text.view();
+    if (mysql_stmt_prepare(statement.get(), sql.data(), sql.size()) != 0)
       throw_failure(mysql_stmt_errno(statement.get()), mysql_stmt_error(statement.get()));
     return statement.get();
   }

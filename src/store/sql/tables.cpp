@@ -22,9 +22,9 @@ constexpr auto columns_of_names =
 constexpr size_t short_json_bytes_max = 16'384;
 
 template <class Member>
-Column make_column(std::string name, size_t offset) {
+Column make_column(const std::string& name, size_t offset) {
   Column column{
-      .name = std::move(name),
+      .name = name,
       .type = column_type<Member>(),
       .offset = offset,
       .member_is_blank =
