@@ -62,9 +62,11 @@ class Link:
             end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.is_clients_turn = True
         self.drops_replies = False
+        self.is_cut = False
         self.replies = threading.Thread(target=self._pass_replies, daemon=True)
 
     def cut(self):
+        self.is_cut = True
         for end in (self.client, self.server):
             with suppress(OSError):
                 end.shutdown(socket.SHUT_RDWR)
@@ -158,7 +160,8 @@ class Proxy:
         with self._lock:
             self.round_trips += link.is_clients_turn
             link.is_clients_turn = False
-            is_due = self._armed and ENDS_IN_COMMIT.search(message[-64:])
+            # A message that was read just before a cut goes nowhere, and must not use up a fault.
+            is_due = self._armed and not link.is_cut and ENDS_IN_COMMIT.search(message[-64:])
             fault = self._armed.popleft() if is_due else None
         if fault is None:
             link.server.sendall(message)

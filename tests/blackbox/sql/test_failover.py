@@ -76,6 +76,7 @@ def test_no_node_acknowledges_an_order_that_the_standby_does_not_have(cluster, n
 
     nodes.shop.send(write).expect(200)
     cluster.kill_primary()
+    wait_for_readiness(nodes, 503)
     cluster.fail_over()
     wait_for_readiness(nodes)
     assert nodes.shop.counters("MUG") == (5, 1, 0)
