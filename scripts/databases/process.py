@@ -6,7 +6,7 @@ import pwd
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -45,12 +45,12 @@ def run(command: Command, folder: Path, user: str | None = None, stdin: str = ""
 
 
 def spawn(command: Command, log_file: Path, user: str | None,
-          if_orphaned: signal.Signals) -> subprocess.Popen[bytes]:
+          if_orphaned: signal.Signals, environment: Mapping[str, str]) -> subprocess.Popen[bytes]:
     wrapped = ["setpriv", *_as_user(user), "--pdeathsig", if_orphaned.name, *command]
     with log_file.open("ab") as log:
         return _parent_thread.submit(lambda: subprocess.Popen(
-            wrapped, cwd=log_file.parent, env=_environment(), start_new_session=True,
-            stdin=subprocess.DEVNULL, stdout=log, stderr=log)).result()
+            wrapped, cwd=log_file.parent, env={**_environment(), **environment},
+            start_new_session=True, stdin=subprocess.DEVNULL, stdout=log, stderr=log)).result()
 
 
 def _state_and_parent(pid: int) -> tuple[str, int]:
@@ -65,17 +65,25 @@ def has_ended(pid: int) -> bool:
     return _state_and_parent(pid)[0] in "XZ"
 
 
+def descendants(pid: int) -> list[int]:
+    parents = {int(name): _state_and_parent(int(name))[1]
+               for name in os.listdir("/proc") if name.isdigit()}
+    family = [pid]
+    for member in family:
+        family.extend(other for other, parent in parents.items() if parent == member)
+    return family[1:]
+
+
 def signal_family(pid: int, signal_number: signal.Signals) -> list[int]:
-    """Signals a process and its children, and returns the children.
+    """Signals a process and its descendants, and returns the descendants.
 
     A process group would not do, since each of PostgreSQL's children makes its own.
     """
     # Stopped first, so that it forks no more.
     os.kill(pid, signal.SIGSTOP)
     wait_until(lambda: _state_and_parent(pid)[0] in "TXZ", "a process to stop")
-    everyone = (int(name) for name in os.listdir("/proc") if name.isdigit())
-    children = [other for other in everyone if _state_and_parent(other)[1] == pid]
-    for member in (*children, pid):
+    others = descendants(pid)
+    for member in (*others, pid):
         with contextlib.suppress(ProcessLookupError):
             os.kill(member, signal_number)
-    return children
+    return others
