@@ -46,6 +46,12 @@ class RabbitMq(UnpackedService):
         self.tls_port = self._reserve_port()
         self._closed_port = self._reserve_port()
         self.data.mkdir()
+        # It reads every plugin that it can see, enabled or not, which slows its start.
+        self._plugins = self.folder / "plugins"
+        self._plugins.mkdir()
+        for library in self._find("usr/lib/rabbitmq/lib/*/plugins").iterdir():
+            if not library.name.startswith("rabbitmq_") or "prelaunch" in library.name:
+                (self._plugins / library.name).symlink_to(library)
 
     def _own_settings(self) -> Settings:
         tls: Settings = {} if self.certificates is None else {
@@ -73,7 +79,8 @@ class RabbitMq(UnpackedService):
         return {
             "ROOTDIR": str(self._find("usr/lib/erlang")), "EMU": "beam", "PROGNAME": "erl",
             "BINDIR": str(self._find("usr/lib/erlang/erts-*/bin")), "HOME": str(self.folder),
-            "ERL_LIBS": str(home / "plugins"), "LANG": "C.UTF-8",
+            "ERL_LIBS": str(self._plugins), "RABBITMQ_PLUGINS_DIR": str(self._plugins),
+            "LANG": "C.UTF-8",
             # A lone node needs neither epmd nor a port for its peers, but RabbitMQ asks for both.
             "ERL_AFLAGS": "-start_epmd false -dist_listen false "
                           f"-erl_epmd_port {self._closed_port}",
