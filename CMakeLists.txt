@@ -18,12 +18,15 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
 find_package(absl REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 find_library(csv_library csv REQUIRED)
+pkg_check_modules(amqp REQUIRED IMPORTED_TARGET librabbitmq)
+pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(mariadb REQUIRED IMPORTED_TARGET libmariadb)
 pkg_check_modules(postgres REQUIRED IMPORTED_TARGET libpq)
@@ -48,8 +51,16 @@ holdfast_layer(engine holdfast_store absl::any_invocable)
 holdfast_layer(wire holdfast_domain simdjson::simdjson)
 holdfast_layer(files holdfast_wire absl::strings ${csv_library})
 holdfast_layer(http holdfast_base Boost::url absl::any_invocable)
-holdfast_layer(api holdfast_engine holdfast_wire holdfast_http absl::strings OpenSSL::Crypto
+holdfast_layer(feeds holdfast_engine holdfast_wire CURL::libcurl OpenSSL::Crypto PkgConfig::amqp
+               PkgConfig::hiredis)
+holdfast_layer(api holdfast_feeds holdfast_http absl::strings OpenSSL::Crypto
                PkgConfig::prometheus)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS deploy/clickhouse/tables.sql)
+file(READ deploy/clickhouse/tables.sql clickhouse_tables)
+file(CONFIGURE OUTPUT generated/clickhouse_tables.h @ONLY
+     CONTENT "inline constexpr char clickhouse_tables[] = R\"sql(@clickhouse_tables@)sql\";\n")
+target_include_directories(holdfast_feeds PRIVATE ${CMAKE_BINARY_DIR}/generated)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(holdfast ${cli_sources})

@@ -12,12 +12,14 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "wire": {"base", "domain"},
     "files": {"base", "domain", "wire"},
     "http": {"base"},
-    "api": {"base", "domain", "store", "engine", "wire", "http"},
-    "cli": {"base", "domain", "store", "engine", "wire", "files", "http", "api"},
+    "feeds": {"base", "domain", "store", "engine", "wire"},
+    "api": {"base", "domain", "store", "engine", "wire", "http", "feeds"},
+    "cli": {"base", "domain", "store", "engine", "wire", "files", "http", "feeds", "api"},
 }
 # Libraries that are slow to compile, or that one layer must hide from the others.
 LIBRARY_HOMES = {"rocksdb/": "store", "libpq": "store", "mysql": "store",
-                 "boost/asio": "http", "boost/beast": "http"}
+                 "boost/asio": "http", "boost/beast": "http",
+                 "amqp": "feeds", "curl/": "feeds", "hiredis/": "feeds"}
 
 
 def faults_in(file: Path, layer: str) -> list[str]:

@@ -1,7 +1,9 @@
 #include "api/api.h"
 
 #include "api/batch.h"
+#include "api/feed_metrics.h"
 #include "api/keys.h"
+#include "api/replay.h"
 #include "api/trace.h"
 #include "wire/replies.h"
 
@@ -93,7 +95,7 @@ std::optional<http::Response> Api::route(http::Request& request, const Responder
   if (match.route == nullptr) return no_route(target.path);
   request.tag = tag_of(*match.route);
   const auto& action = match.route->action;
-  if (std::holds_alternative<wire::ParseCommand>(action)) {
+  if (std::holds_alternative<Write>(action)) {
     submit(parse_write(match, target.query, wire::Body(request.body)), request, responder, plainly);
     return std::nullopt;
   }
@@ -169,6 +171,10 @@ std::optional<http::Response> Api::serve(const Match& match, http::Request& requ
         return response_of(parts_.checker.repair(asked.plan, asked.reason, caller));
       });
       break;
+    case Special::replay:
+      run_on(listers_,
+             parse_replay(match.name(), body, parameters, parts_.store, parts_.engine, caller));
+      break;
     case Special::backup_start:
       wire::parse_nothing(body);
       run_on(reporters_, [this, caller] { return backups_.start(caller); });
@@ -183,7 +189,7 @@ std::optional<http::Response> Api::serve(const Match& match, http::Request& requ
       run_on(reporters_, [this, id = match.name()] { return backups_.end(id); });
       break;
     case Special::metrics:
-      return http::Response{200, parts_.metrics.text(),
+      return http::Response{200, parts_.metrics.text() + feed_metrics(parts_.feeds),
                             "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n"};
     case Special::readiness:
       if (stopping_ || !parts_.engine.healthy()) return response_of(unavailable());

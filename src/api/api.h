@@ -7,6 +7,7 @@
 #include "api/readers.h"
 #include "api/routes.h"
 #include "engine/check/checker.h"
+#include "feeds/feeds.h"
 
 namespace holdfast::api {
 
@@ -25,6 +26,7 @@ class Api final : public http::Handler {
     EventFeed& events;
     Checker& checker;
     Metrics& metrics;
+    feeds::Feeds& feeds;
   };
   Api(Parts parts, ApiOptions options);
 

@@ -11,20 +11,6 @@ constexpr size_t slice_bytes_max = size_t{1} << 20;
 constexpr size_t small_reply_bytes = size_t{256} << 10;
 constexpr size_t reply_bytes_max = size_t{64} << 20;
 
-std::variant<Step, Refusal> parse_entry(const wire::BatchEntry& entry) {
-  const Target target(entry.path);
-  const Match match = find_route(http::Method::post, target.path);
-  if (match.route == nullptr) return Refusal{Code::not_found, "There is no such path for a POST."};
-  if (!std::holds_alternative<wire::ParseCommand>(match.route->action)) {
-    return invalid_field("path", "cannot be sent inside a batch");
-  }
-  try {
-    return parse_write(match, target.query, entry.body);
-  } catch (const wire::BadInput& error) {
-    return refusal_of(error);
-  }
-}
-
 // Feeds the engine one slice at a time, so that a large batch neither fills memory with commands
 // nor keeps single orders waiting. It owns itself through the job in flight.
 class Batch {
@@ -64,7 +50,7 @@ class Batch {
     refused_.clear();
     for (slice_end_ = answered_; slice_end_ < end && (dry_run_ || job->bytes < slice_bytes_max);
          ++slice_end_) {
-      auto parsed = parse_entry(entries_[slice_end_]);
+      auto parsed = parse_post(entries_[slice_end_].path, entries_[slice_end_].body, Role::admin);
       if (auto* step = std::get_if<Step>(&parsed)) {
         job->steps.push_back(std::move(*step));
         job->bytes += entries_[slice_end_].body.text().size();

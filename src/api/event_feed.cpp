@@ -12,6 +12,8 @@ namespace {
 constexpr size_t polls_max = 1'000;
 constexpr uint64_t wait_seconds_max = 300;
 
+}  // namespace
+
 std::optional<EventCursor> parse_cursor(std::string_view text) {
   if (text == "now") return std::nullopt;
   const size_t dash = text.find('-');
@@ -23,7 +25,10 @@ std::optional<EventCursor> parse_cursor(std::string_view text) {
   return EventCursor{*count, *token};
 }
 
-}  // namespace
+Refusal cursor_lost() {
+  return {Code::cursor_lost,
+          "The cursor is not from this store's history. Read again from the start."};
+}
 
 EventFeed::EventFeed(Store& store)
     : store_(store), thread_([this](const std::stop_token& stop) { work(stop); }) {
@@ -101,11 +106,7 @@ bool EventFeed::try_to_answer(Poll& poll, bool waits_if_empty) {
       next = {event.number + 1, event.batch_token};
       return !page.full();
     });
-    if (!found) {
-      return response_of(
-          Refusal{Code::cursor_lost,
-                  "The cursor is not from this store's history. Read again from the start."});
-    }
+    if (!found) return response_of(cursor_lost());
     is_empty = page.empty();
     page.next_cursor = event_id(next.count, next.batch_token);
     return json_response(page.json());

@@ -10,6 +10,10 @@
 
 namespace holdfast::api {
 
+// Empty for "now". Throws BadInput.
+std::optional<EventCursor> parse_cursor(std::string_view text);
+Refusal cursor_lost();
+
 // Serves pages of events on a thread of its own, and holds long polls until there are some.
 class EventFeed {
  public:

@@ -139,6 +139,17 @@ FillPage list_alerts(std::string&& /*id*/, Parameters& parameters) {
                                  .by<AlertState>(Index::state));
 }
 
+FillPage list_sinks(std::string&& /*id*/, Parameters& parameters) {
+  return by_name<Sink>(parameters);
+}
+
+FillPage list_parked(std::string&& /*id*/, Parameters& parameters) {
+  return oldest_first<ParkedEvent>(Filters(parameters)
+                                       .by_name(Index::sink)
+                                       .by_name(Index::subject)
+                                       .by<ParkedState>(Index::state, ParkedState::parked));
+}
+
 FillPage list_movements(std::string&& /*id*/, Parameters& parameters) {
   Filters filters(parameters);
   filters.by_name(Index::reference)

@@ -18,16 +18,19 @@ class Node final : private BatchObserver {
         engine_(store, options.engine, options.policy, *this),
         checker_(store, engine_,
                  [this](const CheckReport& report) { metrics_.note_check(report); }),
-        api_({store, engine_, events_, checker_, metrics_}, std::move(options.api)) {}
+        feeds_(store, engine_, parse_post),
+        api_({store, engine_, events_, checker_, metrics_, feeds_}, std::move(options.api)) {}
 
   Engine& engine() { return engine_; }
   Checker& checker() { return checker_; }
+  feeds::Feeds& feeds() { return feeds_; }
   Api& api() { return api_; }
 
  private:
   void on_head(const Head& head) override {
     metrics_.note_head(head);
     events_.note_events(head.event_count);
+    feeds_.sinks().note_head(head);
   }
   void on_commit(const Overlay& batch, const BatchCost& cost) override {
     metrics_.note_commit(batch, cost);
@@ -39,6 +42,7 @@ class Node final : private BatchObserver {
   EventFeed events_;
   Engine engine_;
   Checker checker_;
+  feeds::Feeds feeds_;
   Api api_;
 };
 

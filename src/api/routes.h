@@ -1,12 +1,17 @@
 #pragma once
 
 #include "api/lists.h"
+#include "domain/roles.h"
 #include "engine/engine.h"
 #include "http/message.h"
 #include "wire/requests.h"
 
 namespace holdfast::api {
 
+struct Write {
+  wire::ParseCommand parse;
+  Role role;
+};
 using ParseRead = Command (*)(std::string&& id, Parameters& parameters);
 // A list whose pages may be slow.
 struct Report {
@@ -19,6 +24,7 @@ enum class Special {
   trace,
   check,
   repair,
+  replay,
   backup_start,
   backup_read,
   backup_end,
@@ -31,7 +37,7 @@ struct Route {
   http::Method method;
   // May hold one `{field}`, which stands for a name.
   std::string_view pattern;
-  std::variant<wire::ParseCommand, ParseRead, ParseList, Report, Special> action;
+  std::variant<Write, ParseRead, ParseList, Report, Special> action;
 };
 
 struct Match {
@@ -52,7 +58,9 @@ size_t route_tag_count();
 // Such as "POST /v1/orders/{id}/ship".
 std::string name_of_route(size_t tag);
 
-// REQUIRES: the route's action is a ParseCommand. Throws BadInput.
+// REQUIRES: the route's action is a Write. Throws BadInput.
 Step parse_write(const Match& match, std::string_view query, wire::Body body);
+// For a POST that comes in a batch or from a queue.
+std::variant<Step, Refusal> parse_post(std::string_view path, wire::Body body, Role role);
 
 }  // namespace holdfast::api

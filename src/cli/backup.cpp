@@ -13,6 +13,7 @@
 #include "cli/environment.h"
 #include "cli/progress_bar.h"
 #include "cli/remote.h"
+#include "domain/decide.h"
 #include "engine/check/check.h"
 #include "store/rocks/rocks_store.h"
 
@@ -95,7 +96,22 @@ Manifest read_manifest(const fs::path& backup) {
   }
 }
 
-CheckReport copy_and_check(const fs::path& from, const Manifest& manifest, const fs::path& to) {
+// The copy may be for a test, and must not then deliver to the live shop's systems.
+std::vector<std::string> pause_stored_sinks(Store& store) {
+  Overlay rows(store, store.begin());
+  rows.caller = system_caller;
+  std::vector<std::string> paused;
+  const Outcome sinks = decide(rows, ShowSinks());
+  for (const SinkFigures& figures : std::get<std::vector<SinkFigures>>(sinks.reply)) {
+    if (figures.sink->from_file || figures.sink->paused) continue;
+    decide(rows, ControlSink{AuditAction::pause_sink, paused.emplace_back(figures.sink->id),
+                             "holdfast restore"});
+  }
+  if (!paused.empty()) store.commit(rows);
+  return paused;
+}
+
+void copy_files(const fs::path& from, const Manifest& manifest, const fs::path& to) {
   make_private_directories(to);
   for (const auto& [name, bytes, checksum] : manifest.files) {
     fs::copy_file(from / name, to / name);
@@ -110,7 +126,6 @@ CheckReport copy_and_check(const fs::path& from, const Manifest& manifest, const
     sync_to_disk(to / name);
   }
   verify_rocks_store(to);
-  return holdfast::check(*open_rocks_store({to})->view());
 }
 
 }  // namespace
@@ -146,8 +161,12 @@ int backup(const fs::path& directory, Output output) {
 int restore(const fs::path& backup, const fs::path& data, Output output) {
   const Manifest manifest = read_manifest(backup);
   CheckReport report;
+  std::vector<std::string> paused_sinks;
   make_store_in(data, [&](const fs::path& draft) {
-    report = copy_and_check(backup / "store", manifest, draft);
+    copy_files(backup / "store", manifest, draft);
+    const std::unique_ptr<Store> store = open_rocks_store({draft});
+    report = holdfast::check(*store->view());
+    paused_sinks = pause_stored_sinks(*store);
   });
 
   if (output == Output::json) {
@@ -155,6 +174,7 @@ int restore(const fs::path& backup, const fs::path& data, Output output) {
                  json.field("as_of", manifest.as_of);
                  json.field("orders", report.orders);
                  json.field("finding_count", report.finding_count);
+                 json.field("paused_sinks", paused_sinks);
                }));
   } else {
     fmt::print("Restored {} orders as of {} into {}. The check found {}.\n", report.orders,
@@ -162,6 +182,8 @@ int restore(const fs::path& backup, const fs::path& data, Output output) {
                report.finding_count == 0
                    ? "no drift"
                    : "drift that the backup holds: serve it, and run holdfast check");
+    for (const std::string& sink : paused_sinks)
+      fmt::print("The sink {} is paused until you resume it.\n", sink);
   }
   return report.finding_count == 0 ? 0 : 1;
 }

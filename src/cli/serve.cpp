@@ -3,8 +3,10 @@
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <csignal>
 
 #include "base/files.h"
@@ -62,6 +64,13 @@ size_t room_for_connections() {
   return files.rlim_cur - std::min(files.rlim_cur / 2, kept_for_the_store);
 }
 
+// The host's name and the port.
+std::string name_of_node(const std::string& url) {
+  std::array<char, HOST_NAME_MAX + 1> host{};
+  gethostname(host.data(), host.size() - 1);
+  return host.data() + url.substr(url.rfind(':'));
+}
+
 void serve_until_signalled(const ServeOptions& options, const std::optional<sql::Address>& database,
                            const std::optional<std::string>& key) {
   // Blocked before any thread starts, so that only `sigwait` sees them.
@@ -83,8 +92,13 @@ void serve_until_signalled(const ServeOptions& options, const std::optional<sql:
   settings.api.compensate.secret = environment("HOLDFAST_COMPENSATE_SECRET").value_or("");
   api::Node node(*store, std::move(settings));
 
-  std::thread batches([&] { node.engine().run(); });
+  std::jthread batches([&](const std::stop_token& stop) {
+    const std::stop_callback on_stop(stop, [&] { node.engine().stop(); });
+    node.engine().run();
+  });
   pthread_setname_np(batches.native_handle(), "engine");
+  // Before any request, so that a new sink misses none.
+  node.feeds().start(options.feeds, name_of_node(server.url()));
   server.start(node.api());
   node.checker().schedule(options.check_interval);
   log(Severity::info, "listening",
@@ -98,8 +112,7 @@ void serve_until_signalled(const ServeOptions& options, const std::optional<sql:
   log(Severity::info, "stopping");
   node.api().prepare_to_stop();
   server.stop();
-  node.engine().stop();
-  batches.join();
+  node.feeds().stop();
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ struct ServeOptions {
   std::string listen = "127.0.0.1:7400";
   http::ServerOptions http;
   api::NodeOptions node;
+  feeds::FeedOptions feeds;
   std::chrono::seconds check_interval = std::chrono::hours(1);
 };
 

@@ -1,18 +1,58 @@
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
 #include <thread>
 
 #include "cli/data_directory.h"
+#include "cli/environment.h"
 #include "cli/options.h"
 #include "cli/serve.h"
 
 namespace holdfast::cli {
 namespace {
 
+// Such as HOLDFAST_SINKS_MY_SHOP_URL, for the url of [sinks.my-shop].
+std::string variable_for(const std::string& path) {
+  std::string name = "HOLDFAST_" + absl::AsciiStrToUpper(path);
+  std::ranges::replace_if(name, [](char byte) { return !absl::ascii_isalnum(byte); }, '_');
+  return name;
+}
+
+// Calls `add` with each table in the section, as JSON, so that it is read as the API would read it.
+void read_section(const std::string& section, const toml::node& tables, const auto& add) {
+  const auto refuse = [&](std::string_view path, std::string_view problem) {
+    throw CLI::ConfigError(fmt::format("--config: {} {}", path, problem));
+  };
+  if (!tables.is_table()) refuse(section, fmt::format("must be tables, as in [{}.NAME]", section));
+  for (const auto& [name, value] : *tables.as_table()) {
+    const std::string path = section + "." + std::string(name);
+    if (!value.is_table())
+      refuse(path, fmt::format("must be in a table, as in [{}.NAME]", section));
+    toml::table table = *value.as_table();
+    for (const std::string key : {"url", "secret"}) {
+      if (const auto given = environment(variable_for(fmt::format("{}.{}", path, key)).c_str()))
+        table.insert_or_assign(key, *given);
+    }
+    std::ostringstream json;
+    json << toml::json_formatter(table, toml::format_flags::allow_unicode_strings |
+                                            toml::format_flags::quote_dates_and_times);
+    std::string text = std::move(json).str();
+    try {
+      wire::check_name(name);
+      add(std::string(name), wire::Body(text));
+    } catch (wire::BadInput& error) {
+      error.place_within(path);
+      refuse(error.field, error.problem);
+    }
+  }
+}
+
 // CLI11's own reader is not TOML, and passes over some of what it misreads.
 class TomlConfig final : public CLI::ConfigBase {
  public:
+  explicit TomlConfig(feeds::FeedOptions& feeds) : feeds_(feeds) {}
+
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
     toml::table table;
     try {
@@ -23,6 +63,12 @@ class TomlConfig final : public CLI::ConfigBase {
     }
     std::vector<CLI::ConfigItem> items;
     for (const auto& [key, value] : table) {
+      if (key == "sinks" || key == "consumers") {
+        const auto add =
+            key == "sinks" ? &feeds::FeedOptions::add_sink : &feeds::FeedOptions::add_consumer;
+        read_section(std::string(key), value, std::bind_front(add, &feeds_));
+        continue;
+      }
       if (!value.is_string() && !value.is_integer()) {
         throw CLI::ConfigError(
             fmt::format("--config: {} must be a string or a whole number", key.str()));
@@ -34,6 +80,9 @@ class TomlConfig final : public CLI::ConfigBase {
     }
     return items;
   }
+
+ private:
+  feeds::FeedOptions& feeds_;
 };
 
 void add_seconds(CLI::App& app, const std::string& name, std::chrono::seconds& target,
@@ -67,6 +116,8 @@ void add_serve_options(CLI::App& app, ServeOptions& options) {
               "To send a request or take a reply");
   add_seconds(app, "--idle-timeout", options.http.idle_timeout,
               "Between the requests on a connection");
+  add_seconds(app, "--lease", options.feeds.lease,
+              "Until another node takes over the sinks of one that has died");
 }
 
 void add_compensation_options(CLI::App& app, ServeOptions& options) {
@@ -96,9 +147,11 @@ int parse_and_serve(int argc, char** argv) {
   ServeOptions options;
   add_serve_options(app, options);
   add_compensation_options(app, options);
-  app.set_config("--config", "", "TOML with these names as keys; the command line wins")
+  app.set_config(
+         "--config", "",
+         "TOML with these names as keys, and any sinks and consumers; the command line wins")
       ->type_name("FILE");
-  app.config_formatter(std::make_shared<TomlConfig>());
+  app.config_formatter(std::make_shared<TomlConfig>(options.feeds));
   app.allow_config_extras(CLI::config_extras_mode::error);
   try {
     app.parse(argc, argv);

@@ -157,6 +157,53 @@ struct NoteBackup {
   std::string id;
 };
 
+struct SetSink {
+  std::string id;
+  bool from_file = false;  // Then what it omits is cleared.
+  std::optional<SinkKind> kind;
+  std::string url, target;
+  std::string signing;
+  Patch<std::vector<std::string>> events;
+  std::map<SinkOption, std::optional<std::string>> options;
+  std::optional<bool> from_oldest;  // For a new one.
+};
+
+// Pauses, resumes, replays or removes one.
+struct ControlSink {
+  AuditAction action{};
+  std::string id, reason;
+  std::optional<SinkPlace> place;  // Of a replay. With none, from now.
+};
+
+// Retries or discards parked events.
+struct SettleParked {
+  AuditAction action{};
+  std::vector<std::string> ids;
+  std::string reason;
+  bool in_bulk = false;
+};
+
+struct SinkReport {
+  uint64_t epoch = 0;
+  SinkProgress progress;
+  std::vector<ParkedEvent> parks;
+  bool is_gone = false;  // The target has asked for no more.
+
+  [[nodiscard]] bool has_news_for(const Sink& sink) const {
+    return progress != sink.progress || !parks.empty() || is_gone;
+  }
+};
+
+// Takes or renews a sink's lease, unless another node has it. A life of zero gives it up.
+struct LeaseSink {
+  std::string id, node;
+  std::chrono::seconds life{};
+  bool takes_over = false;  // Where there can be no other node.
+  std::optional<SinkReport> report;
+};
+
+struct ShowSinks {};
+
 struct ShowRow {
   TableId table = 0;
   std::string id;
@@ -178,6 +225,7 @@ using Command =
     std::variant<PlaceOrder, ConfirmOrder, CancelOrder, ExtendOrder, AmendOrder, ShipOrder,
                  ExtendHolds, SettleRefund, Adjust, ReceiveReturn, CountStock, TransferStock,
                  StartFreeze, EndFreeze, SetItem, SetWarehouse, SetSale, Intervene, ReportFindings,
-                 Repair, NoteBackup, ShowRow, ShowStock, ShowWarehouse, ShowAvailability, Timer>;
+                 Repair, NoteBackup, SetSink, ControlSink, SettleParked, Ref<LeaseSink>, ShowSinks,
+                 ShowRow, ShowStock, ShowWarehouse, ShowAvailability, Timer>;
 
 }  // namespace holdfast

@@ -5,13 +5,13 @@
 namespace holdfast {
 
 // Each name reaches the caller as the error's `code`.
-BOOST_DEFINE_ENUM_CLASS(Code, invalid_request, unauthorized, not_found, method_not_allowed,
-                        request_timeout, cursor_lost, too_large, id_reused, unavailable,
-                        out_of_stock, unknown_sku, unknown_warehouse, warehouse_required,
-                        item_paused, kit_has_no_stock, item_in_use, sale_closed, sale_sold_out,
-                        limit_exceeded, customer_required, waitlist_full, order_cancelled,
-                        refund_due, wrong_state, exceeds_order, stale_version, stale_count,
-                        inventory_locked, too_many, stale_plan)
+BOOST_DEFINE_ENUM_CLASS(Code, invalid_request, unauthorized, forbidden, not_found,
+                        method_not_allowed, request_timeout, cursor_lost, too_large, id_reused,
+                        unavailable, out_of_stock, unknown_sku, unknown_warehouse,
+                        warehouse_required, item_paused, kit_has_no_stock, item_in_use, sale_closed,
+                        sale_sold_out, limit_exceeded, customer_required, waitlist_full,
+                        order_cancelled, refund_due, wrong_state, exceeds_order, stale_version,
+                        stale_count, inventory_locked, too_many, stale_plan)
 
 struct Shortfall {
   std::string sku;
@@ -58,11 +58,23 @@ struct SaleFigures {
   std::optional<Quantity> left;
 };
 
-using Reply =
-    std::variant<Refusal, Ref<Order>, Ref<Refund>, Ref<Adjustment>, Ref<Return>, Ref<Count>,
-                 Ref<Transfer>, Ref<Freeze>, Ref<Compensation>, Ref<Item>, Ref<Warehouse>,
-                 Ref<HoldExtension>, Ref<StockFigures>, SaleFigures, std::vector<Availability>,
-                 std::vector<Ref<Compensation>>, Ref<AuditEntry>, Ref<Alert>, std::monostate>;
+struct SinkFigures {
+  Ref<Sink> sink;
+  Ref<SinkSecrets> secrets;  // For the node that delivers. Null for a sink from a file.
+  Time now;
+  uint64_t lag_events = 0;
+
+  [[nodiscard]] double lag_seconds() const {
+    return std::chrono::duration<double>(now - sink->progress.behind_since.value_or(now)).count();
+  }
+};
+
+using Reply = std::variant<Refusal, Ref<Order>, Ref<Refund>, Ref<Adjustment>, Ref<Return>,
+                           Ref<Count>, Ref<Transfer>, Ref<Freeze>, Ref<Compensation>, Ref<Item>,
+                           Ref<Warehouse>, Ref<HoldExtension>, Ref<StockFigures>, SaleFigures,
+                           std::vector<Availability>, std::vector<Ref<Compensation>>,
+                           Ref<AuditEntry>, Ref<Alert>, SinkFigures, std::vector<SinkFigures>,
+                           Ref<ParkedEvent>, std::vector<Ref<ParkedEvent>>, std::monostate>;
 
 enum class Effect { done, created, waiting };
 

@@ -1,4 +1,5 @@
 #include "domain/decide.h"
+#include "domain/sinks/sinks.h"
 #include "domain/stock/flow.h"
 #include "domain/stock/sales.h"
 #include "domain/wait_queue.h"
@@ -61,6 +62,20 @@ class Prefetcher {
   }
   void operator()(const SetWarehouse& /*command*/) {}
   void operator()(const SetSale& command) { want_sale(rows_, command.id, {}); }
+  void operator()(const SetSink& /*command*/) {}
+  void operator()(const ControlSink& /*command*/) {}
+  void operator()(const SettleParked& command) {
+    for (const std::string& id : command.ids) rows_.want<ParkedEvent>(id);
+  }
+  void operator()(const Ref<LeaseSink>& command) { want_sink(rows_, command->id); }
+  void operator()(const ShowSinks& /*command*/) {
+    const auto* directory = rows_.want<SinkDirectory>("");
+    if (directory == nullptr) return;
+    for (const std::string& id : directory->sinks) {
+      rows_.want<Sink>(id);
+      rows_.want<SinkSecrets>(id);
+    }
+  }
   void operator()(const ShowRow& command) { rows_.want(command.table, command.id); }
   void operator()(const ShowStock& command) { item(command.id, {}); }
   void operator()(const ShowWarehouse& /*command*/) {}

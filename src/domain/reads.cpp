@@ -1,6 +1,7 @@
 #include "domain/limits.h"
 #include "domain/orders/order_changes.h"
 #include "domain/rules.h"
+#include "domain/sinks/sinks.h"
 #include "domain/stock/levels.h"
 #include "domain/stock/sales.h"
 
@@ -27,7 +28,7 @@ Outcome execute(Overlay& rows, const ShowRow& command) {
     Ref<Row> row = rows.share<Row>(command.id);
     if constexpr (std::same_as<Row, Order>) {
       if (row) return current_order(rows, command.id);
-    } else if constexpr (std::same_as<Row, Sale>) {
+    } else if constexpr (std::same_as<Row, Sale> || std::same_as<Row, Sink>) {
       if (row) return figures_of(rows, std::move(row));
     } else if constexpr (std::convertible_to<Ref<Row>, Reply>) {
       if (row) return row;

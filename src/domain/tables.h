@@ -8,10 +8,11 @@
 namespace holdfast {
 
 // A table's position is stored: add new ones at the end.
-using Tables = boost::mp11::mp_list<Shop, Item, Order, Flow, Sale, SaleCounter, Refund, Adjustment,
-                                    Return, Count, Transfer, Freeze, Compensation, Queue, QueuePage,
-                                    Backlog, BacklogPage, AuditEntry, Alert, FiringAlert, Watch,
-                                    SkuFailures, CheckRecord, Setting>;
+using Tables =
+    boost::mp11::mp_list<Shop, Item, Order, Flow, Sale, SaleCounter, Refund, Adjustment, Return,
+                         Count, Transfer, Freeze, Compensation, Queue, QueuePage, Backlog,
+                         BacklogPage, AuditEntry, Alert, FiringAlert, Watch, SkuFailures,
+                         CheckRecord, Setting, Sink, SinkSecrets, SinkDirectory, ParkedEvent>;
 
 using TableId = uint8_t;
 inline constexpr TableId table_count = boost::mp11::mp_size<Tables>::value;
@@ -40,7 +41,7 @@ concept Numbered = requires(Row row) {
 // `holding` and `goods` have one value, the empty one. They mark the orders that hold stock, and
 // the movements that move goods.
 BOOST_DEFINE_ENUM_CLASS(Index, customer, state, sku, holding, warehouse, kind, reference, order,
-                        goods, cause, archived, action, target, actor, subject)
+                        goods, cause, archived, action, target, actor, subject, sink)
 
 // Calls `visit(Index, value)` for each term by which lists find the row. A term may repeat.
 template <class Row, class Visit>
@@ -51,6 +52,7 @@ void for_each_term(const Row& row, const Visit& visit) {
   if constexpr (requires { row.warehouse; }) visit(Index::warehouse, row.warehouse);
   if constexpr (requires { row.sku; }) visit(Index::sku, row.sku);
   if constexpr (requires { row.subject; }) visit(Index::subject, row.subject);
+  if constexpr (requires { row.sink; }) visit(Index::sink, row.sink);
   if constexpr (std::same_as<Row, Movement>) {
     if (row.moves_goods()) visit(Index::goods, "");
   }
@@ -88,6 +90,7 @@ enum class Gauge : uint8_t {
   compensations_pending,
   compensations_failed,
   compensations_delayed,
+  sink_changes,
   alerts_firing = 16,
 };
 inline constexpr Gauge gauge_of(AlertKind kind) {
@@ -105,6 +108,8 @@ void for_each_gauge(const Row& row, const Visit& visit) {
     if (row.state == CompensationState::failed) visit(Gauge::compensations_failed, 1);
   } else if constexpr (std::same_as<Row, Watch>) {
     visit(Gauge::compensations_delayed, row.delayed);
+  } else if constexpr (std::same_as<Row, SinkDirectory>) {
+    visit(Gauge::sink_changes, row.changes);
   } else if constexpr (std::same_as<Row, Alert>) {
     if (row.state == AlertState::firing) visit(gauge_of(row.kind), 1);
   }

@@ -12,6 +12,7 @@ namespace {
 
 // How late a timer can be on an idle server.
 constexpr std::chrono::milliseconds timer_poll{50};
+constexpr std::chrono::milliseconds close_poll{15};
 constexpr size_t batch_timers_min = 1'024;
 
 }  // namespace
@@ -38,18 +39,30 @@ void Engine::wake() {
 }
 
 Outcome Engine::run_command(Command command, Caller caller) {
-  std::promise<std::unique_ptr<Job>> finished;
-  auto future = finished.get_future();
-  auto job = std::make_unique<Job>(Job{.caller = caller});
-  job->steps.push_back({std::move(command)});
-  job->done = [finished = std::move(finished)](std::unique_ptr<Job> done) mutable {
-    finished.set_value(std::move(done));
-  };
-  submit(std::move(job));
-  wake();
-  job = future.get();
-  if (job->outcomes.empty()) throw StoreError("a command was turned away, or its batch failed");
-  return std::move(job->outcomes.front());
+  std::vector<Step> steps;
+  steps.push_back({std::move(command)});
+  return std::move(run_steps(std::move(steps), caller).front());
+}
+
+std::vector<Outcome> Engine::run_steps(std::vector<Step> steps, Caller caller, size_t bytes) {
+  std::vector<Outcome> outcomes;
+  auto job =
+      std::make_unique<Job>(Job{.steps = std::move(steps), .caller = caller, .bytes = bytes});
+  while (!job->steps.empty()) {
+    std::promise<std::unique_ptr<Job>> finished;
+    auto future = finished.get_future();
+    job->done = [finished = std::move(finished)](std::unique_ptr<Job> done) mutable {
+      finished.set_value(std::move(done));
+    };
+    submit(std::move(job));
+    wake();
+    job = future.get();
+    if (job->outcomes.empty()) throw StoreError("a command was turned away, or its batch failed");
+    job->steps.erase(job->steps.begin(), job->steps.begin() + std::ssize(job->outcomes));
+    std::ranges::move(job->outcomes, std::back_inserter(outcomes));
+    job->outcomes.clear();
+  }
+  return outcomes;
 }
 
 void Engine::stop() {
@@ -61,7 +74,8 @@ void Engine::run() {
   bool more_is_ready = run_batch();
   // Only now, so that the first read finds the holds ended that expired while no node ran.
   snapshots_are_open_ = snapshots_ != nullptr;
-  while (queue_.wait(more_is_ready ? std::chrono::milliseconds() : timer_poll))
+  const auto pause = [&] { return watches_closely_ ? close_poll : timer_poll; };
+  while (queue_.wait(more_is_ready ? std::chrono::milliseconds() : pause()))
     more_is_ready = run_batch();
 }
 

@@ -31,6 +31,10 @@ class Engine {
   void wake();
   // Waits for the outcome, and throws StoreError if it is unavailable. Not for the engine's thread.
   Outcome run_command(Command command, Caller caller);
+  // The same, with one outcome for each. They may take several batches.
+  std::vector<Outcome> run_steps(std::vector<Step> steps, Caller caller, size_t bytes = 0);
+  // Whether someone here waits to hear of what other nodes commit.
+  void watch_closely(bool watches) { watches_closely_ = watches && store_.is_shared(); }
   // Makes `run` return once the queue is empty, and turns later jobs away.
   void stop();
   [[nodiscard]] bool healthy() const { return healthy_; }
@@ -54,6 +58,7 @@ class Engine {
   BatchObserver& observer_;
   std::atomic<bool> healthy_ = true;
   std::atomic<bool> store_is_unreachable_ = false;
+  std::atomic<bool> watches_closely_ = false;
   uint64_t failures_since_commit_ = 0;
   JobQueue queue_;
   std::unique_ptr<SnapshotLane> snapshots_;  // For a shared store.

@@ -171,7 +171,7 @@ class Decoder {
       value.resize(below(in_.size()));
       for (auto& element : value) get(element);
     } else if constexpr (is_a<T, std::map>) {
-      for (uint64_t count = varint(); count > 0; --count) get(value[std::string(bytes())]);
+      for (uint64_t count = varint(); count > 0; --count) get(value[get<typename T::key_type>()]);
     } else if constexpr (std::is_enum_v<T>) {
       value = static_cast<T>(below(enum_names<T>.size()));
     } else {

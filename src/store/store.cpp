@@ -34,4 +34,12 @@ void View::list_movements(const Query& query, const Visitor<Recorded<Movement>>&
   visit_spans_before(UINT64_MAX);
 }
 
+bool Store::read_events(EventCursor from, const Visitor<Recorded<Event>>& visit) {
+  bool is_known = from.count == 0;
+  read_events_from(from.count - (is_known ? 0 : 1), [&](const Recorded<Event>& event) {
+    return is_known ? visit(event) : (is_known = event.batch_token == from.batch_token);
+  });
+  return is_known;
+}
+
 }  // namespace holdfast

@@ -146,8 +146,11 @@ class Store : public RowSource {
   [[nodiscard]] virtual size_t round_trips() const { return 0; }
 
   virtual std::unique_ptr<View> view() = 0;
+  // These cost less than a view, and see at least as much.
+  virtual void read_events_from(uint64_t number, const Visitor<Recorded<Event>>& visit) = 0;
+  virtual void read_movements_from(uint64_t number, const Visitor<Recorded<Movement>>& visit) = 0;
   // False if `from` is no place in this store's feed.
-  virtual bool read_events(EventCursor from, const Visitor<Recorded<Event>>& visit) = 0;
+  bool read_events(EventCursor from, const Visitor<Recorded<Event>>& visit);
   virtual EventCursor end_of_events() = 0;
   // Makes `directory` an embedded store that holds every batch so far, while batches go on.
   virtual void copy_to(const std::filesystem::path& directory) = 0;

@@ -25,6 +25,9 @@ T take(simdjson::simdjson_result<T> result) {
 
 // A number, true, false or null, exactly as it was sent.
 std::string_view token_of(Value& value);
+inline bool is_null(Value& value) {
+  return take(value.type()) == JsonType::null && token_of(value) == "null";
+}
 void require_type(Value& value, JsonType type, const char* problem);
 
 std::string read_name(Value& value);
@@ -38,6 +41,10 @@ Quantity read_delta(Value& value);
 int64_t read_integer_between(Value& value, int64_t least, int64_t most);
 // Compact, with sorted keys and numbers as they were sent, so that equal objects are equal text.
 std::string read_metadata(Value& value);
+
+inline Body read_unparsed(Value& value) {
+  return Body::within(take(simdjson::to_json_string(value)));
+}
 
 template <int64_t least, int64_t most>
 int64_t read_integer(Value& value) {
@@ -77,12 +84,11 @@ struct Field {
 
   // Null leaves an optional field out, and clears a setting.
   void read_into(Target& target, Value& value) const {
-    const bool is_null =
-        !required && take(value.type()) == JsonType::null && token_of(value) == "null";
+    const bool is_given = required || !is_null(value);
     if constexpr (is_a<Member, Patch>) {
       (target.*member).given = true;
-      if (!is_null) (target.*member).value = read(value);
-    } else if (!is_null) {
+      if (is_given) (target.*member).value = read(value);
+    } else if (is_given) {
       target.*member = read(value);
     }
   }

@@ -23,14 +23,22 @@ void write_members(JsonWriter& json, const SaleFigures& figures);
 void write_members(JsonWriter& json, const std::vector<Availability>& items);
 void write_members(JsonWriter& json, const Refusal& refusal);
 void write_members(JsonWriter& json, const Compensation& compensation);
-void write_members(JsonWriter& json, const std::vector<Ref<Compensation>>& items);
+
 void write_members(JsonWriter& json, const AuditEntry& entry);
 void write_members(JsonWriter& json, const Alert& alert);
+void write_members(JsonWriter& json, const Sink& sink);
+void write_members(JsonWriter& json, const SinkFigures& figures);
+void write_members(JsonWriter& json, const ParkedEvent& parked);
 inline void write_members(JsonWriter& /*json*/, std::monostate /*nothing*/) {}
 
 template <class Row>
 void write_members(JsonWriter& json, const Ref<Row>& row) {
   write_members(json, *row);
+}
+
+template <class Item>
+void write_members(JsonWriter& json, const std::vector<Item>& items) {
+  json.objects("items", items, [&](const Item& item) { write_members(json, item); });
 }
 
 inline void write_if_named(JsonWriter& json, std::string_view key, const std::string& name) {

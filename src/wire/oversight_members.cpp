@@ -53,10 +53,6 @@ void write_members(JsonWriter& json, const Compensation& compensation) {
   });
 }
 
-void write_members(JsonWriter& json, const std::vector<Ref<Compensation>>& items) {
-  json.objects("items", items, [&](const Ref<Compensation>& item) { write_members(json, item); });
-}
-
 void write_members(JsonWriter& json, const AuditEntry& entry) {
   json.field("id", entry.id);
   json.field("at", entry.created_at);

@@ -1,6 +1,6 @@
 #include "wire/replies.h"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include "wire/members.h"
 
@@ -12,6 +12,8 @@ template <class Variant>
 void write_alternative(JsonWriter& json, const Variant& variant) {
   json.object([&] { std::visit([&](const auto& value) { write_members(json, value); }, variant); });
 }
+
+}  // namespace
 
 std::string_view subject_of(const Event& event) {
   return std::visit(
@@ -29,12 +31,11 @@ std::string_view subject_of(const Event& event) {
       event.data);
 }
 
-}  // namespace
-
 int status_of(Code code) {
   switch (code) {
     case Code::invalid_request: return 400;
     case Code::unauthorized: return 401;
+    case Code::forbidden: return 403;
     case Code::not_found: return 404;
     case Code::method_not_allowed: return 405;
     case Code::request_timeout: return 408;
@@ -75,7 +76,7 @@ void write_json(JsonWriter& json, const Recorded<Movement>& recorded) {
 void write_json(JsonWriter& json, const Recorded<Event>& recorded) {
   json.object([&] {
     json.field("specversion", "1.0");
-    json.field("id", event_id(recorded.number + 1, recorded.batch_token));
+    json.field("id", event_id(recorded));
     json.field("source", "/holdfast");
     json.field("type", event_type_name(recorded.entry.type));
     json.field("subject", subject_of(recorded.entry));
@@ -84,10 +85,29 @@ void write_json(JsonWriter& json, const Recorded<Event>& recorded) {
   });
 }
 
-std::string event_type_name(EventType type) {
-  std::string name = std::string("holdfast.").append(name_of(type));
-  name[name.find('_')] = '.';
-  return name;
+const std::string& event_type_name(EventType type) {
+  static const auto names = [] {
+    std::array<std::string, enum_names<EventType>.size()> made;
+    for (size_t value = 0; value < made.size(); ++value) {
+      made[value] = std::string("holdfast.").append(enum_names<EventType>[value]);
+      made[value][made[value].find('_')] = '.';
+    }
+    return made;
+  }();
+  return names[static_cast<size_t>(type)];
+}
+
+EventTypes event_types_like(std::span<const std::string> patterns) {
+  EventTypes types;
+  for (size_t value = 0; value < types.size(); ++value) {
+    const std::string& name = event_type_name(static_cast<EventType>(value));
+    for (const std::string_view pattern : patterns) {
+      if (pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
+                                 : name == pattern)
+        types.set(value);
+    }
+  }
+  return types;
 }
 
 void write_json(JsonWriter& json, Quantity quantity) {
@@ -96,7 +116,7 @@ void write_json(JsonWriter& json, Quantity quantity) {
 }
 
 std::string event_id(uint64_t events_up_to_it, uint64_t batch_token) {
-  return fmt::format("{}-{:016x}", events_up_to_it, batch_token);
+  return fmt::format(FMT_COMPILE("{}-{:016x}"), events_up_to_it, batch_token);
 }
 
 }  // namespace holdfast

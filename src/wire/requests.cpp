@@ -76,6 +76,19 @@ constexpr auto warehouse = optional("warehouse", &Line::warehouse, read_name);
 constexpr auto condition = optional("condition", &Line::condition, read_enum<Condition>);
 constexpr auto read_seconds = read_integer<1, limits::hold.count()>;
 
+template <class C>
+C read_one_or_many(AuditAction action, std::string id, Body body) {
+  constexpr auto reason = required("reason", &C::reason, read_reason);
+  if (!id.empty()) return read_body(body, C{action, {std::move(id)}}, reason);
+  const auto read_ids = [](Value& value) {
+    std::vector<std::string> ids = read_array(value, limits::page_items, read_name);
+    if (ids.empty()) throw BadInput{{}, "must not be empty"};
+    return ids;
+  };
+  return read_body(body, C{.action = action, .in_bulk = true}, required("ids", &C::ids, read_ids),
+                   reason);
+}
+
 }  // namespace
 
 Command parse_place_order(std::string&& /*id*/, Body body) {
@@ -210,15 +223,10 @@ Command parse_set_sale(std::string&& id, Body body) {
 }
 
 Command parse_intervention(AuditAction action, std::string id, Body body) {
-  constexpr auto reason = required("reason", &Intervene::reason, read_reason);
-  if (!id.empty()) return read_body(body, Intervene{action, {std::move(id)}}, reason);
-  const auto read_ids = [](Value& value) {
-    std::vector<std::string> ids = read_array(value, limits::page_items, read_name);
-    if (ids.empty()) throw BadInput{{}, "must not be empty"};
-    return ids;
-  };
-  return read_body(body, Intervene{.action = action, .in_bulk = true},
-                   required("ids", &Intervene::ids, read_ids), reason);
+  const bool is_on_parked =
+      action == AuditAction::retry_parked || action == AuditAction::discard_parked;
+  if (is_on_parked) return read_one_or_many<SettleParked>(action, std::move(id), body);
+  return read_one_or_many<Intervene>(action, std::move(id), body);
 }
 
 RepairRequest parse_repair(Body body) {
@@ -249,9 +257,6 @@ void parse_nothing(Body body) { read_body(body, std::monostate()); }
 std::vector<BatchEntry> parse_batch(Body body) {
   struct Batch {
     std::vector<BatchEntry> requests;
-  };
-  const auto read_unparsed = [](Value& value) {
-    return Body::within(take(simdjson::to_json_string(value)));
   };
   const auto read_entries = [&](Value& value) {
     return read_array(value, limits::batch_requests, [&](Value& entry) {

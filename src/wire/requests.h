@@ -27,7 +27,7 @@ Command parse_set_item(std::string&& id, Body body);
 Command parse_set_warehouse(std::string&& id, Body body);
 Command parse_set_sale(std::string&& id, Body body);
 
-// One compensation if the path names it, and otherwise the body's `ids`.
+// One compensation or parked event if the path names it, and otherwise the body's `ids`.
 Command parse_intervention(AuditAction action, std::string id, Body body);
 template <AuditAction action>
 Command parse_intervention(std::string&& id, Body body) {

@@ -40,8 +40,11 @@ class FailingStore final : public Store {
   void abandon() noexcept override { store_->abandon(); }
 
   std::unique_ptr<View> view() override { return store_->view(); }
-  bool read_events(EventCursor from, const Visitor<Recorded<Event>>& visit) override {
-    return store_->read_events(from, visit);
+  void read_events_from(uint64_t number, const Visitor<Recorded<Event>>& visit) override {
+    store_->read_events_from(number, visit);
+  }
+  void read_movements_from(uint64_t number, const Visitor<Recorded<Movement>>& visit) override {
+    store_->read_movements_from(number, visit);
   }
   EventCursor end_of_events() override { return store_->end_of_events(); }
   void copy_to(const std::filesystem::path& directory) override { store_->copy_to(directory); }

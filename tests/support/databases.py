@@ -29,7 +29,7 @@ class DatabasePool:
     @contextmanager
     def emptied(self):
         """Has no rows, but may have an earlier test's tables, since making them is slow."""
-        self._revive()
+        self._server.revive()
         database = self._spare.pop() if self._spare else self._create()
         self._server.empty_database(database.name)
         yield database
@@ -38,20 +38,13 @@ class DatabasePool:
     @contextmanager
     def new(self):
         """Has no tables, and is not used again."""
-        self._revive()
+        self._server.revive()
         database = self._create()
         yield database
-        self._revive()
+        self._server.revive()
         self._server.drop_database(database.name)
 
     def _create(self):
         database = Database(self._server, next(self._names))
         self._server.create_database(database.name)
         return database
-
-    def _revive(self):
-        """A test that failed may have left the server dead or paused."""
-        if self._server.running:
-            self._server.resume()
-        else:
-            self._server.start()

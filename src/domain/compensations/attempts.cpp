@@ -65,12 +65,10 @@ void note_obstacle(Compensation& compensation, const Obstacle& obstacle,
   compensation.quantity = line.quantity;
 }
 
-// Up to a tenth longer, so that what failed together is not retried together. A hash stands in for
-// chance, since rules must give the same answer each time.
+// A hash stands in for chance, since rules must give the same answer each time.
 Time::duration retry_delay(const Policy& policy, const Compensation& compensation) {
-  const Time::duration delay = policy.first_retry * (int64_t{1} << compensation.retries_used);
-  const uint64_t chance = stable_hash(compensation.id, compensation.attempts);
-  return delay + Time::duration(chance % (delay.count() / 10 + 1));
+  return policy.retry_delay(compensation.retries_used,
+                            stable_hash(compensation.id, compensation.attempts));
 }
 
 void wait(Overlay& rows, Compensation& compensation, const Obstacle& obstacle, bool has_its_place) {

@@ -39,6 +39,8 @@ template <>
 constexpr std::optional action_of<EndFreeze> = AuditAction::end_freeze;
 template <>
 constexpr std::optional action_of<SettleRefund> = AuditAction::settle_refund;
+template <>
+constexpr std::optional action_of<SetSink> = AuditAction::set_sink;
 
 }  // namespace
 
@@ -57,6 +59,8 @@ std::optional<Audit> Audit::of(Overlay& rows, const Command& command) {
           return Audit(rows, AuditAction::extend_holds, "holds");
         } else if constexpr (std::same_as<Kind, Adjust>) {
           return Audit(rows, *action_of<Kind>, kind.id, kind.reason);
+        } else if constexpr (std::same_as<Kind, ControlSink>) {
+          return Audit(rows, kind.action, kind.id, kind.reason);
         } else if constexpr (action_of<Kind>) {
           return Audit(rows, *action_of<Kind>, kind.id);
         } else {
@@ -79,6 +83,11 @@ AuditedThing Audit::thing() const {
     case AuditAction::retry:
     case AuditAction::force:
     case AuditAction::discard: return stored<Compensation>(rows, target_);
+    case AuditAction::set_sink:
+    case AuditAction::pause_sink:
+    case AuditAction::resume_sink:
+    case AuditAction::replay_sink:
+    case AuditAction::remove_sink: return stored<Sink>(rows, target_);
     case AuditAction::extend_holds: {
       const auto& extensions = shop_of(rows).hold_extensions;
       return copied(extensions.empty() ? nullptr : &extensions.back());

@@ -5,12 +5,14 @@
 #include <variant>
 
 #include "domain/rows/compensation.h"
+#include "domain/rows/sinks.h"
 
 namespace holdfast {
 
 BOOST_DEFINE_ENUM_CLASS(AuditAction, set_item, set_warehouse, set_sale, adjust, count, transfer,
                         start_freeze, end_freeze, extend_holds, settle_refund, retry, force,
-                        discard, repair, backup)
+                        discard, repair, backup, set_sink, pause_sink, resume_sink, replay_sink,
+                        remove_sink, retry_parked, discard_parked)
 
 // One customer's counter in a sale, or with no customer, the quota's.
 struct SaleCounterChange {
@@ -21,7 +23,7 @@ BOOST_DESCRIBE_STRUCT(SaleCounterChange, (), (sale, customer, before, after))
 
 using AuditedThing =
     std::variant<std::monostate, Ref<Item>, Ref<Warehouse>, Ref<Sale>, Ref<Freeze>,
-                 Ref<HoldExtension>, Ref<Refund>, Ref<Compensation>, Ref<Adjustment>>;
+                 Ref<HoldExtension>, Ref<Refund>, Ref<Compensation>, Ref<Adjustment>, Ref<Sink>>;
 
 // No rule changes one once it is made.
 struct AuditEntry {
@@ -40,7 +42,7 @@ BOOST_DESCRIBE_STRUCT(AuditEntry, (),
                        after, levels, sale_counters))
 
 BOOST_DEFINE_ENUM_CLASS(AlertKind, compensation_failed, failure_rate, sku_failures,
-                        compensations_delayed, discrepancy)
+                        compensations_delayed, discrepancy, sink_lag, sink_rejections)
 BOOST_DEFINE_ENUM_CLASS(AlertState, firing, resolved)
 
 // One incident.

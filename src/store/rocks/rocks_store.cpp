@@ -60,15 +60,11 @@ class RocksStore final : public Store {
 
   std::unique_ptr<View> view() override { return make_view(database_, write_back_.catch_up()); }
 
-  bool read_events(EventCursor from, const Visitor<Recorded<Event>>& visit) override {
-    PageReader<Event> events(database_.iterate(Family::events), "");
-    if (from.count > 0) {
-      const Recorded<Event>* last_seen = events.find(from.count - 1);
-      if (last_seen == nullptr || last_seen->batch_token != from.batch_token) return false;
-    }
-    const Recorded<Event>* event = events.find(from.count);
-    while (event != nullptr && visit(*event)) event = events.find(event->number + 1);
-    return true;
+  void read_events_from(uint64_t number, const Visitor<Recorded<Event>>& visit) override {
+    read_pages(Family::events, number, visit);
+  }
+  void read_movements_from(uint64_t number, const Visitor<Recorded<Movement>>& visit) override {
+    read_pages(Family::movements, number, visit);
   }
 
   EventCursor end_of_events() override {
@@ -84,6 +80,13 @@ class RocksStore final : public Store {
   }
 
  private:
+  template <class Entry>
+  void read_pages(Family family, uint64_t number, const Visitor<Recorded<Entry>>& visit) {
+    PageReader<Entry> pages(database_.iterate(family), "");
+    const Recorded<Entry>* entry = pages.find(number);
+    while (entry != nullptr && visit(*entry)) entry = pages.find(++number);
+  }
+
   Clock clock_;
   Database database_;
   Head head_;

@@ -122,5 +122,9 @@ void write_quoted(std::string_view text, Buffer& out);
 std::unique_ptr<Connection> connect_to_postgres(const Address& address, const Host& host,
                                                 Duty duty);
 std::unique_ptr<Connection> connect_to_mysql(const Address& address, const Host& host, Duty duty);
+inline std::unique_ptr<Connection> connect_to(const Address& address, const Host& host, Duty duty) {
+  return (address.protocol == Protocol::postgres ? connect_to_postgres : connect_to_mysql)(
+      address, host, duty);
+}
 
 }  // namespace holdfast::sql

@@ -30,9 +30,7 @@ std::unique_ptr<Connection> twice_if_quick(const Attempt& attempt) {
 }  // namespace
 
 std::unique_ptr<Connection> Database::open(size_t host, Duty duty) const {
-  const auto driver =
-      address_.protocol == Protocol::postgres ? connect_to_postgres : connect_to_mysql;
-  std::unique_ptr<Connection> connection = driver(address_, address_.hosts[host], duty);
+  std::unique_ptr<Connection> connection = connect_to(address_, address_.hosts[host], duty);
   connection->add("SELECT " + connection->dialect().problem);
   const Results results = connection->run();
   if (const Result::Cell problem = results[0][0][0]) throw StoreError(std::string(*problem));

@@ -106,7 +106,7 @@ void read_nested(simdjson::ondemand::value json, T& value) {
     for (auto element : json.get_array()) read_nested(element.value(), value.emplace_back());
   } else if constexpr (is_a<T, std::map>) {
     for (auto element : json.get_array()) {
-      std::string key;
+      typename T::key_type key{};
       read_pair(
           element.value(), [&](Json first) { read_nested(first, key); },
           [&](Json second) { read_nested(second, value[key]); });

@@ -101,13 +101,11 @@ class SqlStore final : public Store {
 
   std::unique_ptr<View> view() override { return make_view(database_); }
 
-  bool read_events(EventCursor from, const Visitor<Recorded<Event>>& visit) override {
-    const std::unique_ptr<View> snapshot = view();
-    bool is_known = from.count == 0;
-    snapshot->list_events(from.count - (is_known ? 0 : 1), [&](const Recorded<Event>& event) {
-      return is_known ? visit(event) : (is_known = event.batch_token == from.batch_token);
-    });
-    return is_known;
+  void read_events_from(uint64_t number, const Visitor<Recorded<Event>>& visit) override {
+    view()->list_events(number, visit);
+  }
+  void read_movements_from(uint64_t number, const Visitor<Recorded<Movement>>& visit) override {
+    view()->list_movements({.from_number = number}, visit);
   }
 
   EventCursor end_of_events() override {

@@ -9,11 +9,12 @@ namespace {
 
 // In the order of `Tables`.
 constexpr auto row_table_names = std::to_array<std::string_view>(
-    {"shop",          "items",         "orders",        "flows",   "sales",
-     "sale_counters", "refunds",       "adjustments",   "returns", "counts",
-     "transfers",     "freezes",       "compensations", "queues",  "queue_pages",
-     "backlogs",      "backlog_pages", "audit",         "alerts",  "firing_alerts",
-     "watch",         "sku_failures",  "checks",        "settings"});
+    {"shop",          "items",          "orders",        "flows",    "sales",
+     "sale_counters", "refunds",        "adjustments",   "returns",  "counts",
+     "transfers",     "freezes",        "compensations", "queues",   "queue_pages",
+     "backlogs",      "backlog_pages",  "audit",         "alerts",   "firing_alerts",
+     "watch",         "sku_failures",   "checks",        "settings", "sinks",
+     "sink_secrets",  "sink_directory", "parked_events"});
 static_assert(row_table_names.size() == table_count);
 
 constexpr auto columns_of_names =

@@ -1,0 +1,59 @@
+#pragma once
+
+// The thin part of a consumer: how to take commands from one kind of broker.
+
+#include <span>
+
+#include "domain/outcome.h"
+#include "feeds/links/link.h"
+#include "wire/feed_requests.h"
+
+namespace holdfast::feeds {
+
+struct Letter {
+  // The broker's own.
+  uint64_t tag = 0;
+  std::vector<std::string> original;
+
+  std::string id, path, body;
+  MaybeRefusal fault;  // Where those could not be read.
+};
+
+struct Settlement {
+  const Letter* letter = nullptr;
+  int status = 0;
+  std::string reply;  // JSON, where it is published or is a reason.
+  bool is_dead = false;
+};
+
+// A connection, which ends with it. What was taken and not settled is then delivered again. Every
+// call may throw LinkError.
+class Inbox {
+ public:
+  // The most that are taken and not yet settled.
+  static constexpr size_t open_max = 10'000;
+
+  virtual ~Inbox() = default;
+  // Waits only for the first.
+  virtual std::vector<Letter> take(size_t count_max, std::chrono::milliseconds wait) = 0;
+  // Stores the results and the dead letters, and then acknowledges.
+  virtual void settle(std::span<const Settlement> settlements) = 0;
+  // Tells the broker that this consumer lives, and still has these.
+  virtual void keep(std::span<const Letter* const> letters) = 0;
+};
+
+struct InboxSetup {
+  const wire::ConsumerSettings& settings;
+  std::string node;            // The same after a restart, if it can be.
+  std::chrono::seconds lease;  // After which another node's letters are taken over.
+  std::stop_token stop;
+
+  [[nodiscard]] LinkOptions link() const {
+    return {settings.url, settings.ca_file, std::chrono::seconds(settings.timeout_seconds), stop};
+  }
+};
+
+std::unique_ptr<Inbox> open_rabbitmq_inbox(const InboxSetup& setup);
+std::unique_ptr<Inbox> open_redis_inbox(const InboxSetup& setup);
+
+}  // namespace holdfast::feeds

@@ -1,0 +1,59 @@
+#include "feeds/sinks/kinds.h"
+
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "feeds/links/url.h"
+#include "feeds/sinks/signatures.h"
+#include "store/sql/address.h"
+#include "wire/feed_requests.h"
+#include "wire/replies.h"
+
+namespace holdfast::feeds {
+namespace {
+
+std::string shown_database(const std::string& url) {
+  try {
+    return sql::parse_address(url).shown();
+  } catch (const std::invalid_argument& error) {
+    throw wire::BadInput{"url", std::string("is wrong: ") + error.what()};
+  }
+}
+
+std::string shown(SinkKind kind, const std::string& url) {
+  switch (kind) {
+    case SinkKind::rabbitmq: return amqp_url(url).shown;
+    case SinkKind::redis: return redis_url(url).shown;
+    case SinkKind::mirror: return shown_database(url);
+    default: return http_url(url).shown;
+  }
+}
+
+}  // namespace
+
+Command parse_set_sink(std::string&& id, wire::Body body) {
+  SetSink command = wire::read_sink(std::move(id), body);
+  if (command.kind) command.target = shown(*command.kind, command.url);
+  if (!command.signing.empty()) const Signer checked(command.signing);
+  return command;
+}
+
+std::unique_ptr<Outlet> make_outlet(const OutletSetup& setup) {
+  switch (setup.settings.kind) {
+    case SinkKind::rabbitmq: return make_rabbitmq(setup);
+    case SinkKind::redis: return make_redis(setup);
+    case SinkKind::clickhouse: return make_clickhouse(setup);
+    case SinkKind::mirror: return make_mirror(setup);
+    default: return make_webhook(setup);
+  }
+}
+
+std::vector<Message*> first_of_each_subject(std::span<Message* const> messages) {
+  boost::unordered_flat_set<std::string_view, TextHash> subjects;
+  std::vector<Message*> first;
+  for (Message* message : messages) {
+    if (subjects.insert(subject_of(message->event.entry)).second) first.push_back(message);
+  }
+  return first;
+}
+
+}  // namespace holdfast::feeds
