@@ -11,9 +11,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${HOLDFAST_WERROR})
-# Rows are built with the members that matter, and g++ 12 sees overlaps in std::string that are not there.
+# Rows are built with the members that matter. g++ 12 sees overlaps in std::string that are not there,
+# and takes a source file that is compiled with its folder for a header.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
-                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> -fstack-protector-strong -fno-plt)
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-subobject-linkage>"
+                    -fstack-protector-strong -fno-plt)
 
 find_package(absl REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)
@@ -35,10 +37,23 @@ pkg_check_modules(rocksdb REQUIRED IMPORTED_TARGET rocksdb)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
+# Reading headers is most of the cost of compiling and linting, so each folder is compiled as one
+# file. Names must therefore be unique within a folder, in unnamed namespaces too.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # One library for each folder of src. scripts/check_includes.py keeps their directions.
 function(holdfast_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
   add_library(holdfast_${name} STATIC ${sources})
+  compile_by_folder(holdfast_${name})
   target_include_directories(holdfast_${name} PUBLIC src)
   target_link_libraries(holdfast_${name} PUBLIC ${ARGN})
 endfunction()
@@ -64,6 +79,7 @@ target_include_directories(holdfast_feeds PRIVATE ${CMAKE_BINARY_DIR}/generated)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(holdfast ${cli_sources})
+compile_by_folder(holdfast)
 target_compile_definitions(holdfast PRIVATE HOLDFAST_VERSION="${PROJECT_VERSION}")
 if(HOLDFAST_MIMALLOC)
   # First in the link, so that it also replaces the allocator in RocksDB and libstdc++.
@@ -80,6 +96,7 @@ if(HOLDFAST_TESTS)
   find_package(GTest REQUIRED)
   file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
   add_executable(unit_tests ${unit_sources})
+  compile_by_folder(unit_tests)
   target_link_libraries(unit_tests PRIVATE holdfast_api GTest::gtest_main)
   add_executable(harness tests/harness/main.cpp)
   target_link_libraries(harness PRIVATE holdfast_api)
