@@ -49,6 +49,15 @@ function(compile_by_folder target)
   endforeach()
 endfunction()
 
+# Makes the file's text a constant of that name, in a header of that name.
+function(embed_text target name file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  file(CONFIGURE OUTPUT generated/${name}.h @ONLY
+       CONTENT "inline constexpr char @name@[] = R\"text(@text@)text\";\n")
+  target_include_directories(${target} PRIVATE ${CMAKE_BINARY_DIR}/generated)
+endfunction()
+
 # One library for each folder of src. scripts/check_includes.py keeps their directions.
 function(holdfast_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
@@ -66,16 +75,12 @@ holdfast_layer(engine holdfast_store absl::any_invocable)
 holdfast_layer(wire holdfast_domain simdjson::simdjson)
 holdfast_layer(files holdfast_wire absl::strings ${csv_library})
 holdfast_layer(http holdfast_base Boost::url absl::any_invocable)
-holdfast_layer(feeds holdfast_engine holdfast_wire CURL::libcurl OpenSSL::Crypto PkgConfig::amqp
+holdfast_layer(feeds holdfast_engine holdfast_wire CURL::libcurl OpenSSL::SSL PkgConfig::amqp
                PkgConfig::hiredis)
 holdfast_layer(api holdfast_feeds holdfast_http absl::strings OpenSSL::Crypto
                PkgConfig::prometheus)
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS deploy/clickhouse/tables.sql)
-file(READ deploy/clickhouse/tables.sql clickhouse_tables)
-file(CONFIGURE OUTPUT generated/clickhouse_tables.h @ONLY
-     CONTENT "inline constexpr char clickhouse_tables[] = R\"sql(@clickhouse_tables@)sql\";\n")
-target_include_directories(holdfast_feeds PRIVATE ${CMAKE_BINARY_DIR}/generated)
+embed_text(holdfast_feeds clickhouse_tables deploy/clickhouse/tables.sql)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(holdfast ${cli_sources})

@@ -2,7 +2,8 @@
 
 #include "api/batch.h"
 #include "api/feed_metrics.h"
-#include "api/keys.h"
+
+#include "api/openapi.h"
 #include "api/replay.h"
 #include "api/trace.h"
 #include "wire/replies.h"
@@ -10,7 +11,13 @@
 namespace holdfast::api {
 namespace {
 
-Caller caller_of(const http::Request& request) { return {"admin", request.client_address}; }
+http::Response unauthorized(const http::Request& request) {
+  return response_of(
+      Refusal{Code::unauthorized,
+              request.authorization.empty()
+                  ? "A key is needed. Send the header Authorization: Bearer KEY."
+                  : "The key is not known. Send the header Authorization: Bearer KEY."});
+}
 
 constexpr auto plainly = [](const Outcome& outcome) { return response_of(outcome); };
 
@@ -52,15 +59,10 @@ Api::Api(Parts parts, ApiOptions options)
       backups_(parts.store, parts.engine, options_.backup_staging) {}
 
 std::optional<http::Response> Api::screen(const http::Request& request) {
-  if (carries_key(request.authorization, options_.admin_key_digest) ||
-      !needs_key(request.method, Target(request.target).path)) {
+  if (parts_.callers.identify(request.authorization) ||
+      !needs_key(request.method, Target(request.target).path))
     return std::nullopt;
-  }
-  return response_of(
-      Refusal{Code::unauthorized,
-              request.authorization.empty()
-                  ? "A key is needed. Send the header Authorization: Bearer KEY."
-                  : "The key is not known. Send the header Authorization: Bearer KEY."});
+  return unauthorized(request);
 }
 
 std::optional<http::Response> Api::handle(http::Request& request, const Responder& responder) {
@@ -94,13 +96,22 @@ std::optional<http::Response> Api::route(http::Request& request, const Responder
   const Match match = find_route(request.method, target.path);
   if (match.route == nullptr) return no_route(target.path);
   request.tag = tag_of(*match.route);
+  // Asked again, since a key may be revoked while a body comes in.
+  std::optional<Identity> identity = parts_.callers.identify(request.authorization);
+  if (!identity && needs_key(request.method, target.path)) return unauthorized(request);
+  if (!identity) identity.emplace();
+  if (MaybeRefusal refusal = check_role(*match.route, identity->role)) return response_of(*refusal);
+  const Caller caller{identity->name, request.client_address};
+
   const auto& action = match.route->action;
-  if (std::holds_alternative<Write>(action)) {
-    submit(parse_write(match, target.query, wire::Body(request.body)), request, responder, plainly);
+  if (std::holds_alternative<wire::ParseCommand>(action)) {
+    submit(parse_write(match, target.query, wire::Body(request.body)), request, caller, responder,
+           plainly);
     return std::nullopt;
   }
   Parameters parameters(target.query);
-  if (std::holds_alternative<Special>(action)) return serve(match, request, parameters, responder);
+  if (std::holds_alternative<Special>(action))
+    return serve(match, request, *identity, parameters, responder);
   if (const auto* parse_list = std::get_if<ParseList>(&action)) {
     list((*parse_list)(match.name(), parameters), parameters, listers_, responder);
   } else if (const auto* report = std::get_if<Report>(&action)) {
@@ -108,16 +119,16 @@ std::optional<http::Response> Api::route(http::Request& request, const Responder
   } else {
     Step step{std::get<ParseRead>(action)(match.name(), parameters)};
     parameters.require_none_left();
-    submit(std::move(step), request, responder, plainly);
+    submit(std::move(step), request, caller, responder, plainly);
   }
   return std::nullopt;
 }
 
 template <class Render>
-void Api::submit(Step step, const http::Request& request, const Responder& responder,
+void Api::submit(Step step, const http::Request& request, Caller caller, const Responder& responder,
                  Render render) {
   auto job = std::make_unique<Job>(
-      Job{.caller = caller_of(request), .bytes = request.target.size() + request.body.size()});
+      Job{.caller = caller, .bytes = request.target.size() + request.body.size()});
   job->steps.push_back(std::move(step));
   // Rendered, and freed, on the connection's thread: the engine's is the scarce one.
   job->done = [responder, render](std::unique_ptr<Job> done) {
@@ -141,20 +152,23 @@ void Api::list(const FillPage& fill, Parameters& parameters, Readers& readers,
 }
 
 std::optional<http::Response> Api::serve(const Match& match, http::Request& request,
-                                         Parameters& parameters, const Responder& responder) {
-  const Caller caller = caller_of(request);
+                                         Identity identity, Parameters& parameters,
+                                         const Responder& responder) {
+  const Caller caller{identity.name, request.client_address};
   const wire::Body body(request.body);
   const auto run_on = [&](Readers& readers, Readers::Read read) {
     parameters.require_none_left();
     readers.submit(std::move(read), responder);
   };
   switch (std::get<Special>(match.route->action)) {
-    case Special::batch: run_batch(parts_.engine, body, parameters, caller, responder); break;
+    case Special::batch:
+      run_batch(parts_.engine, body, parameters, caller, identity.role, responder);
+      break;
     case Special::events: parts_.events.request(parameters, responder); break;
     case Special::compensate: {
       auto parsed = parse_compensate(body, parameters, options_.compensate);
       if (auto* refusal = std::get_if<http::Response>(&parsed)) return std::move(*refusal);
-      submit(std::get<Step>(std::move(parsed)), request, responder,
+      submit(std::get<Step>(std::move(parsed)), request, caller, responder,
              [wait = parts_.engine.policy().first_retry](const Outcome& outcome) {
                return compensate_response(outcome, wait);
              });
@@ -191,6 +205,7 @@ std::optional<http::Response> Api::serve(const Match& match, http::Request& requ
     case Special::metrics:
       return http::Response{200, parts_.metrics.text() + feed_metrics(parts_.feeds),
                             "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n"};
+    case Special::openapi: return json_response(openapi_document());
     case Special::readiness:
       if (stopping_ || !parts_.engine.healthy()) return response_of(unavailable());
       [[fallthrough]];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/backups.h"
+#include "api/callers.h"
 #include "api/compensate.h"
 #include "api/event_feed.h"
 #include "api/metrics.h"
@@ -27,6 +28,7 @@ class Api final : public http::Handler {
     Checker& checker;
     Metrics& metrics;
     feeds::Feeds& feeds;
+    Callers& callers;
   };
   Api(Parts parts, ApiOptions options);
 
@@ -45,10 +47,11 @@ class Api final : public http::Handler {
  private:
   std::optional<http::Response> route(http::Request& request, const Responder& responder);
   template <class Render>
-  void submit(Step step, const http::Request& request, const Responder& responder, Render render);
+  void submit(Step step, const http::Request& request, Caller caller, const Responder& responder,
+              Render render);
   void list(const FillPage& fill, Parameters& parameters, Readers& readers,
             const Responder& responder);
-  std::optional<http::Response> serve(const Match& match, http::Request& request,
+  std::optional<http::Response> serve(const Match& match, http::Request& request, Identity identity,
                                       Parameters& parameters, const Responder& responder);
 
   Parts parts_;

@@ -16,11 +16,12 @@ constexpr size_t reply_bytes_max = size_t{64} << 20;
 class Batch {
  public:
   Batch(Engine& engine, std::vector<wire::BatchEntry> entries, bool dry_run, Caller caller,
-        Responder responder)
+        Role role, Responder responder)
       : engine_(engine),
         entries_(std::move(entries)),
         dry_run_(dry_run),
         caller_(caller),
+        role_(role),
         responder_(std::move(responder)),
         reply_(std::min(entries_.size(), slice_entries_max) * 384) {
     reply_ += R"({"responses":[)";
@@ -50,7 +51,7 @@ class Batch {
     refused_.clear();
     for (slice_end_ = answered_; slice_end_ < end && (dry_run_ || job->bytes < slice_bytes_max);
          ++slice_end_) {
-      auto parsed = parse_post(entries_[slice_end_].path, entries_[slice_end_].body, Role::admin);
+      auto parsed = parse_post(entries_[slice_end_].path, entries_[slice_end_].body, role_);
       if (auto* step = std::get_if<Step>(&parsed)) {
         job->steps.push_back(std::move(*step));
         job->bytes += entries_[slice_end_].body.text().size();
@@ -114,6 +115,7 @@ class Batch {
   std::vector<wire::BatchEntry> entries_;
   bool dry_run_;
   Caller caller_;
+  Role role_;
   Responder responder_;
 
   size_t answered_ = 0;
@@ -124,12 +126,12 @@ class Batch {
 
 }  // namespace
 
-void run_batch(Engine& engine, wire::Body body, Parameters& parameters, Caller caller,
+void run_batch(Engine& engine, wire::Body body, Parameters& parameters, Caller caller, Role role,
                const Responder& responder) {
   const bool dry_run = parameters.take_flag("dry_run");
   parameters.require_none_left();
   Batch::submit_slice(
-      std::make_unique<Batch>(engine, wire::parse_batch(body), dry_run, caller, responder));
+      std::make_unique<Batch>(engine, wire::parse_batch(body), dry_run, caller, role, responder));
 }
 
 }  // namespace holdfast::api

@@ -9,8 +9,8 @@ namespace holdfast::api {
 std::string digest_of_key(std::string_view key);
 std::string make_key();
 
-// Whether an Authorization header carries the key that has this digest.
-bool carries_key(std::string_view authorization, const std::string& digest);
+// In a time that tells nothing of where they differ.
+bool same_secret(std::string_view left, std::string_view right);
 
 // Takes hex in either case.
 bool is_md5_of(const std::string& hex, std::string_view text);

@@ -139,6 +139,17 @@ FillPage list_alerts(std::string&& /*id*/, Parameters& parameters) {
                                  .by<AlertState>(Index::state));
 }
 
+FillPage list_keys(std::string&& /*id*/, Parameters& parameters) {
+  return [from = take_name_cursor(parameters)](View& view, Page& page) {
+    const Ref<Keyring> ring = view.find<Keyring>("");
+    for (const Key& key : ring ? std::span(ring->keys) : std::span<const Key>()) {
+      if (key.id < from) continue;
+      if (page.stops_before(cursor_of_name(key.id))) return;
+      page.add(Reply(std::make_shared<const ShownKey>(ShownKey{key})));
+    }
+  };
+}
+
 FillPage list_sinks(std::string&& /*id*/, Parameters& parameters) {
   return by_name<Sink>(parameters);
 }

@@ -23,6 +23,7 @@ FillPage list_freezes(std::string&& id, Parameters& parameters);
 FillPage list_compensations(std::string&& id, Parameters& parameters);
 FillPage list_audit(std::string&& id, Parameters& parameters);
 FillPage list_alerts(std::string&& id, Parameters& parameters);
+FillPage list_keys(std::string&& id, Parameters& parameters);
 FillPage list_sinks(std::string&& id, Parameters& parameters);
 FillPage list_parked(std::string&& id, Parameters& parameters);
 FillPage list_movements(std::string&& id, Parameters& parameters);

@@ -19,7 +19,15 @@ class Node final : private BatchObserver {
         checker_(store, engine_,
                  [this](const CheckReport& report) { metrics_.note_check(report); }),
         feeds_(store, engine_, parse_post),
-        api_({store, engine_, events_, checker_, metrics_, feeds_}, std::move(options.api)) {}
+        callers_(engine_, options.api.admin_key_digest),
+        api_({store, engine_, events_, checker_, metrics_, feeds_, callers_},
+             std::move(options.api)) {}
+
+  // Before any request. It needs a running engine, and may throw.
+  void start(const feeds::FeedOptions& feeds, const std::string& name) {
+    callers_.adopt(*std::get<Ref<Keyring>>(engine_.run_command(ShowKeys(), system_caller).reply));
+    feeds_.start(feeds, name);
+  }
 
   Engine& engine() { return engine_; }
   Checker& checker() { return checker_; }
@@ -31,9 +39,12 @@ class Node final : private BatchObserver {
     metrics_.note_head(head);
     events_.note_events(head.event_count);
     feeds_.sinks().note_head(head);
+    callers_.note_head(head);
   }
   void on_commit(const Overlay& batch, const BatchCost& cost) override {
     metrics_.note_commit(batch, cost);
+    batch.for_each_written<Keyring>(
+        [&](const Keyring* /*old*/, const Keyring& ring) { callers_.adopt(ring); });
   }
   void on_retry() override { metrics_.note_retried_batch(); }
   void on_failure() override { metrics_.note_failed_batch(); }
@@ -43,6 +54,7 @@ class Node final : private BatchObserver {
   Engine engine_;
   Checker checker_;
   feeds::Feeds feeds_;
+  Callers callers_;
   Api api_;
 };
 

@@ -32,6 +32,7 @@ std::map<std::string, ReturnedUnits> units_by_sku(const Return& received, const 
 }
 
 void add_return(const Return& received, const Totals& unmoved, Page& page) {
+  if (received.is_past) return;
   std::optional<int64_t> seconds;
   if (received.restocked_at) {
     seconds = std::chrono::floor<std::chrono::seconds>(*received.restocked_at - received.created_at)

@@ -8,10 +8,6 @@
 
 namespace holdfast::api {
 
-struct Write {
-  wire::ParseCommand parse;
-  Role role;
-};
 using ParseRead = Command (*)(std::string&& id, Parameters& parameters);
 // A list whose pages may be slow.
 struct Report {
@@ -29,6 +25,7 @@ enum class Special {
   backup_read,
   backup_end,
   metrics,
+  openapi,
   health,
   readiness
 };
@@ -37,7 +34,8 @@ struct Route {
   http::Method method;
   // May hold one `{field}`, which stands for a name.
   std::string_view pattern;
-  std::variant<Write, ParseRead, ParseList, Report, Special> action;
+  Role role;
+  std::variant<wire::ParseCommand, ParseRead, ParseList, Report, Special> action;
 };
 
 struct Match {
@@ -51,6 +49,8 @@ struct Match {
 // Its route is null if there is none.
 Match find_route(http::Method method, std::string_view path);
 bool needs_key(http::Method method, std::string_view path);
+MaybeRefusal check_role(const Route& route, Role role);
+std::span<const Route> all_routes();
 
 // Routes are tagged from 1, and 0 stands for none.
 size_t tag_of(const Route& route);
@@ -58,7 +58,7 @@ size_t route_tag_count();
 // Such as "POST /v1/orders/{id}/ship".
 std::string name_of_route(size_t tag);
 
-// REQUIRES: the route's action is a Write. Throws BadInput.
+// REQUIRES: the route's action is a ParseCommand. Throws BadInput.
 Step parse_write(const Match& match, std::string_view query, wire::Body body);
 // For a POST that comes in a batch or from a queue.
 std::variant<Step, Refusal> parse_post(std::string_view path, wire::Body body, Role role);

@@ -97,8 +97,7 @@ void serve_until_signalled(const ServeOptions& options, const std::optional<sql:
     node.engine().run();
   });
   pthread_setname_np(batches.native_handle(), "engine");
-  // Before any request, so that a new sink misses none.
-  node.feeds().start(options.feeds, name_of_node(server.url()));
+  node.start(options.feeds, name_of_node(server.url()));
   server.start(node.api());
   node.checker().schedule(options.check_interval);
   log(Severity::info, "listening",

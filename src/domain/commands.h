@@ -74,6 +74,20 @@ struct ReceiveReturn {
 };
 BOOST_DESCRIBE_STRUCT(ReceiveReturn, (), (order, occurred_at, lines))
 
+// An order from the system that Holdfast replaces. Only what is still open takes stock.
+struct LoadOrder {
+  std::string id, customer;
+  OrderState state{};
+  std::vector<Line> lines;
+  std::optional<Time> expires_at;
+  std::string payment, metadata;
+};
+
+// The same for a return, which is either restocked there already or still owed.
+struct LoadReturn : ReceiveReturn {
+  ReturnState state{};
+};
+
 struct CountStock {
   std::string id;
   std::optional<Time> as_of;
@@ -202,7 +216,27 @@ struct LeaseSink {
   std::optional<SinkReport> report;
 };
 
+// For a sink that no node can deliver.
+struct NoteSinkLag {
+  std::string id;
+  Time behind_since;
+};
+
 struct ShowSinks {};
+
+// Creates, rotates or revokes one.
+struct ChangeKey {
+  AuditAction action{};
+  std::string id, reason;
+  Role role{};
+  int64_t grace_seconds = 0;  // For which the secret that is replaced still works.
+  std::string secret, digest;
+};
+
+// All of them, if `id` is empty.
+struct ShowKeys {
+  std::string id;
+};
 
 struct ShowRow {
   TableId table = 0;
@@ -225,7 +259,8 @@ using Command =
     std::variant<PlaceOrder, ConfirmOrder, CancelOrder, ExtendOrder, AmendOrder, ShipOrder,
                  ExtendHolds, SettleRefund, Adjust, ReceiveReturn, CountStock, TransferStock,
                  StartFreeze, EndFreeze, SetItem, SetWarehouse, SetSale, Intervene, ReportFindings,
-                 Repair, NoteBackup, SetSink, ControlSink, SettleParked, Ref<LeaseSink>, ShowSinks,
-                 ShowRow, ShowStock, ShowWarehouse, ShowAvailability, Timer>;
+                 Repair, NoteBackup, SetSink, ControlSink, SettleParked, Ref<LeaseSink>,
+                 NoteSinkLag, ShowSinks, ChangeKey, ShowKeys, LoadOrder, LoadReturn, ShowRow,
+                 ShowStock, ShowWarehouse, ShowAvailability, Timer>;
 
 }  // namespace holdfast

@@ -16,7 +16,7 @@ namespace {
 std::string_view order_of(const Command& command) {
   return std::visit(
       []<class Kind>(const Kind& kind) -> std::string_view {
-        if constexpr (std::same_as<Kind, PlaceOrder>) {
+        if constexpr (std::same_as<Kind, PlaceOrder> || std::same_as<Kind, LoadOrder>) {
           return kind.id;
         } else if constexpr (std::same_as<Kind, ShowRow>) {
           return kind.table == table_of<Order> ? kind.id : std::string_view();

@@ -31,6 +31,7 @@ inline constexpr size_t hold_extensions = 1'000;
 inline constexpr size_t waiting_for_one = 10'000;
 inline constexpr size_t waiting_in_all = 100'000;
 
+inline constexpr size_t keys = 1'000;
 inline constexpr size_t sinks = 100;
 inline constexpr size_t owed_events = 1'000;  // A sink reads no further while it owes this many.
 

@@ -19,6 +19,7 @@ std::string_view noun_of(TableId table) {
     case table_of<Compensation>: return "compensation";
     case table_of<AuditEntry>: return "audit entry";
     case table_of<Alert>: return "alert";
+    case table_of<Keyring>: return "key";
     case table_of<Sink>: return "sink";
     case table_of<ParkedEvent>: return "parked event";
     default: return "warehouse";

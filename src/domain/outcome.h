@@ -69,12 +69,18 @@ struct SinkFigures {
   }
 };
 
-using Reply = std::variant<Refusal, Ref<Order>, Ref<Refund>, Ref<Adjustment>, Ref<Return>,
-                           Ref<Count>, Ref<Transfer>, Ref<Freeze>, Ref<Compensation>, Ref<Item>,
-                           Ref<Warehouse>, Ref<HoldExtension>, Ref<StockFigures>, SaleFigures,
-                           std::vector<Availability>, std::vector<Ref<Compensation>>,
-                           Ref<AuditEntry>, Ref<Alert>, SinkFigures, std::vector<SinkFigures>,
-                           Ref<ParkedEvent>, std::vector<Ref<ParkedEvent>>, std::monostate>;
+struct ShownKey {
+  Key key;
+  std::string secret;  // Only in the reply that makes it.
+};
+
+using Reply =
+    std::variant<Refusal, Ref<Order>, Ref<Refund>, Ref<Adjustment>, Ref<Return>, Ref<Count>,
+                 Ref<Transfer>, Ref<Freeze>, Ref<Compensation>, Ref<Item>, Ref<Warehouse>,
+                 Ref<HoldExtension>, Ref<StockFigures>, SaleFigures, std::vector<Availability>,
+                 std::vector<Ref<Compensation>>, Ref<AuditEntry>, Ref<Alert>, SinkFigures,
+                 std::vector<SinkFigures>, Ref<ParkedEvent>, std::vector<Ref<ParkedEvent>>,
+                 Ref<ShownKey>, Ref<Keyring>, std::monostate>;
 
 enum class Effect { done, created, waiting };
 

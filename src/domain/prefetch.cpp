@@ -68,6 +68,10 @@ class Prefetcher {
     for (const std::string& id : command.ids) rows_.want<ParkedEvent>(id);
   }
   void operator()(const Ref<LeaseSink>& command) { want_sink(rows_, command->id); }
+  void operator()(const NoteSinkLag& command) { want_sink(rows_, command.id); }
+  void operator()(const ChangeKey& /*command*/) {}
+  void operator()(const ShowKeys& /*command*/) {}
+  void operator()(const LoadOrder& command) { document<Order>(command); }
   void operator()(const ShowSinks& /*command*/) {
     const auto* directory = rows_.want<SinkDirectory>("");
     if (directory == nullptr) return;

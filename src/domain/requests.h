@@ -15,7 +15,7 @@ template <class Row>
 std::optional<Outcome> answer_repeat(Overlay& rows, std::string_view id, Fingerprint fingerprint) {
   Ref<Row> earlier = rows.share<Row>(id);
   if (!earlier) return std::nullopt;
-  if (earlier->fingerprint != fingerprint) return id_reused(id);
+  if (!is_repeat_of(earlier->fingerprint, fingerprint)) return id_reused(id);
   return earlier;
 }
 

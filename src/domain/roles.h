@@ -4,10 +4,12 @@
 
 namespace holdfast {
 
-// What a sender of commands may do.
-BOOST_DEFINE_ENUM_CLASS(Role, storefront, warehouse, operator_, admin)
+// What a caller may do. Stored by position, and each may read what those before it may.
+BOOST_DEFINE_ENUM_CLASS(Role, storefront, warehouse, viewer, operator_, admin)
 
-constexpr bool covers(Role held, Role needed) {
+constexpr bool may_read(Role held, Role needed) { return held >= needed; }
+
+constexpr bool may_write(Role held, Role needed) {
   return held == needed || (held >= Role::operator_ && held > needed);
 }
 

@@ -8,11 +8,10 @@
 namespace holdfast {
 
 // A table's position is stored: add new ones at the end.
-using Tables =
-    boost::mp11::mp_list<Shop, Item, Order, Flow, Sale, SaleCounter, Refund, Adjustment, Return,
-                         Count, Transfer, Freeze, Compensation, Queue, QueuePage, Backlog,
-                         BacklogPage, AuditEntry, Alert, FiringAlert, Watch, SkuFailures,
-                         CheckRecord, Setting, Sink, SinkSecrets, SinkDirectory, ParkedEvent>;
+using Tables = boost::mp11::mp_list<
+    Shop, Item, Order, Flow, Sale, SaleCounter, Refund, Adjustment, Return, Count, Transfer, Freeze,
+    Compensation, Queue, QueuePage, Backlog, BacklogPage, AuditEntry, Alert, FiringAlert, Watch,
+    SkuFailures, CheckRecord, Setting, Sink, SinkSecrets, SinkDirectory, ParkedEvent, Keyring>;
 
 using TableId = uint8_t;
 inline constexpr TableId table_count = boost::mp11::mp_size<Tables>::value;
@@ -91,6 +90,7 @@ enum class Gauge : uint8_t {
   compensations_failed,
   compensations_delayed,
   sink_changes,
+  key_changes,
   alerts_firing = 16,
 };
 inline constexpr Gauge gauge_of(AlertKind kind) {
@@ -110,6 +110,8 @@ void for_each_gauge(const Row& row, const Visit& visit) {
     visit(Gauge::compensations_delayed, row.delayed);
   } else if constexpr (std::same_as<Row, SinkDirectory>) {
     visit(Gauge::sink_changes, row.changes);
+  } else if constexpr (std::same_as<Row, Keyring>) {
+    visit(Gauge::key_changes, row.changes);
   } else if constexpr (std::same_as<Row, Alert>) {
     if (row.state == AlertState::firing) visit(gauge_of(row.kind), 1);
   }

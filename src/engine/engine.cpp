@@ -139,10 +139,11 @@ bool Engine::decide_and_commit(Jobs& jobs) {
     return jobs_are_left;
   }
   const auto commit_began = std::chrono::steady_clock::now();
-  observer_.on_head(store_.commit(rows));
+  const Head head = store_.commit(rows);
   failures_since_commit_ = 0;
   observer_.on_commit(rows, {decider.commands(), store_.round_trips(),
                              std::chrono::steady_clock::now() - commit_began});
+  observer_.on_head(head);
   log_compensations_and_alerts(rows);
   const auto is_due = [&](const Timer& timer) { return timer.due_at <= rows.now(); };
   return jobs_are_left || !timers.empty() || std::ranges::any_of(rows.timers(), is_due);

@@ -10,8 +10,8 @@ void finish(std::unique_ptr<Job> job) {
 }
 
 bool is_read(const Step& step) {
-  using Reads =
-      boost::mp11::mp_list<ShowRow, ShowStock, ShowWarehouse, ShowAvailability, ShowSinks>;
+  using Reads = boost::mp11::mp_list<ShowRow, ShowStock, ShowWarehouse, ShowAvailability, ShowSinks,
+                                     ShowKeys>;
   return std::visit(
       []<class Kind>(const Kind&) { return boost::mp11::mp_contains<Reads, Kind>::value; },
       step.command);

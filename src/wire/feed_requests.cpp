@@ -23,6 +23,17 @@ struct OptionField {
   }
 };
 
+// It may be left out, but not cleared, as it would be by a script whose variable is unset.
+struct SecretField {
+  std::string_view name;
+  std::string SetSink::* member;
+  bool required = false;
+
+  void read_into(SetSink& command, Value& value) const {
+    if ((command.*member = read_text(value)).empty()) throw BadInput{{}, "must not be empty"};
+  }
+};
+
 std::vector<std::string> read_patterns(Value& list) {
   std::vector<std::string> patterns = read_array(list, 100, [](Value& value) {
     std::string pattern = read_text(value);
@@ -40,7 +51,8 @@ bool read_start(Value& value) { return read_enum<Start>(value) == Start::oldest;
 
 Role read_queue_role(Value& value) {
   const std::optional<Role> role = enum_named<Role>(read_text(value));
-  if (!role || role == Role::admin) throw BadInput{{}, "must be storefront, warehouse or operator"};
+  if (!role || role == Role::admin || role == Role::viewer)
+    throw BadInput{{}, "must be storefront, warehouse or operator"};
   return *role;
 }
 
@@ -50,8 +62,7 @@ SetSink read_sink(std::string id, Body body) {
   using C = SetSink;
   const auto read = [&]<size_t... option>(std::index_sequence<option...>) {
     return read_body(body, C{std::move(id)}, optional("kind", &C::kind, read_enum<SinkKind>),
-                     optional("url", &C::url, read_text),
-                     optional("secret", &C::signing, read_text),
+                     SecretField{"url", &C::url}, SecretField{"secret", &C::signing},
                      optional("events", &C::events, read_patterns),
                      optional("from", &C::from_oldest, read_start),
                      OptionField{static_cast<SinkOption>(option)}...);

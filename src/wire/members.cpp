@@ -64,6 +64,7 @@ void write_members(JsonWriter& json, const Order& order) {
   json.field("expires_at", order.expires_at);
   json.key("metadata").raw(order.metadata.empty() ? std::string_view("null") : order.metadata);
   write_if_named(json, "region", order.region);
+  if (order.fingerprint == loaded_fingerprint) json.field("loaded", true);
   for (const Action& action : order.actions) {
     if (action.is_taken_payment()) json.field("payment", action.id);
   }
@@ -101,6 +102,7 @@ void write_members(JsonWriter& json, const Return& received) {
   json.field("unmatched", std::ranges::any_of(received.lines,
                                               [](const Line& line) { return line.order.empty(); }));
   json.field("restocked_at", received.restocked_at);
+  if (received.fingerprint == loaded_fingerprint) json.field("loaded", true);
   write_lines(json, received.lines, "quantity", true);
   json.objects("restocked", received.restocked, [&](const LevelTotal& total) {
     json.field("sku", total.sku);

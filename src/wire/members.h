@@ -26,6 +26,9 @@ void write_members(JsonWriter& json, const Compensation& compensation);
 
 void write_members(JsonWriter& json, const AuditEntry& entry);
 void write_members(JsonWriter& json, const Alert& alert);
+void write_members(JsonWriter& json, const Key& key);
+void write_members(JsonWriter& json, const ShownKey& shown);
+void write_members(JsonWriter& json, const Keyring& ring);
 void write_members(JsonWriter& json, const Sink& sink);
 void write_members(JsonWriter& json, const SinkFigures& figures);
 void write_members(JsonWriter& json, const ParkedEvent& parked);

@@ -65,6 +65,23 @@ void write_members(JsonWriter& json, const AuditEntry& entry) {
   write_side(json.key("after"), entry, true);
 }
 
+void write_members(JsonWriter& json, const Key& key) {
+  json.field("id", key.id);
+  json.field("role", key.role);
+  json.field("state", key.revoked_at ? "revoked" : "active");
+  json.field("created_at", key.created_at);
+  json.field("rotated_at", key.rotated_at);
+  json.field("previous_ends_at", key.previous_ends_at);
+  json.field("revoked_at", key.revoked_at);
+}
+
+void write_members(JsonWriter& json, const ShownKey& shown) {
+  write_members(json, shown.key);
+  write_if_named(json, "secret", shown.secret);
+}
+
+void write_members(JsonWriter& json, const Keyring& ring) { write_members(json, ring.keys); }
+
 void write_members(JsonWriter& json, const Alert& alert) {
   json.field("id", alert.id);
   json.field("kind", alert.kind);

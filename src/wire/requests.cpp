@@ -24,6 +24,7 @@ void sum_alike(std::vector<Line>& lines) {
       continue;
     }
     first->quantity += line->quantity;
+    first->shipped += line->shipped;
     line->sku.clear();
   }
   std::erase_if(lines, [](const Line& line) { return line.sku.empty(); });
@@ -75,6 +76,17 @@ constexpr auto quantity_or_zero = required("quantity", &Line::quantity, read_qua
 constexpr auto warehouse = optional("warehouse", &Line::warehouse, read_name);
 constexpr auto condition = optional("condition", &Line::condition, read_enum<Condition>);
 constexpr auto read_seconds = read_integer<1, limits::hold.count()>;
+
+template <class C>
+C read_return(Body body, const auto&... more_fields) {
+  return read_body(
+      body, C{}, required("id", &C::id, read_name), optional("order", &C::order, read_name),
+      optional("occurred_at", &C::occurred_at, read_time),
+      required(
+          "lines", &C::lines,
+          lines_of(quantity, optional("order", &Line::order, read_name), warehouse, condition)),
+      more_fields...);
+}
 
 template <class C>
 C read_one_or_many(AuditAction action, std::string id, Body body) {
@@ -155,13 +167,7 @@ Command parse_adjust(std::string&& /*id*/, Body body) {
 }
 
 Command parse_receive_return(std::string&& /*id*/, Body body) {
-  using C = ReceiveReturn;
-  return read_body(
-      body, C{}, required("id", &C::id, read_name), optional("order", &C::order, read_name),
-      optional("occurred_at", &C::occurred_at, read_time),
-      required(
-          "lines", &C::lines,
-          lines_of(quantity, optional("order", &Line::order, read_name), warehouse, condition)));
+  return read_return<ReceiveReturn>(body);
 }
 
 Command parse_count_stock(std::string&& /*id*/, Body body) {
@@ -227,6 +233,37 @@ Command parse_intervention(AuditAction action, std::string id, Body body) {
       action == AuditAction::retry_parked || action == AuditAction::discard_parked;
   if (is_on_parked) return read_one_or_many<SettleParked>(action, std::move(id), body);
   return read_one_or_many<Intervene>(action, std::move(id), body);
+}
+
+Command parse_load_order(std::string&& /*id*/, Body body) {
+  using C = LoadOrder;
+  return read_body(body, C{}, required("id", &C::id, read_name),
+                   required("state", &C::state, read_enum<OrderState>),
+                   required("lines", &C::lines,
+                            lines_of(quantity, warehouse,
+                                     optional("shipped", &Line::shipped, read_quantity_or_zero))),
+                   optional("customer", &C::customer, read_name),
+                   optional("expires_at", &C::expires_at, read_time),
+                   optional("payment", &C::payment, read_name),
+                   optional("metadata", &C::metadata, read_metadata));
+}
+
+Command parse_load_return(std::string&& /*id*/, Body body) {
+  return read_return<LoadReturn>(body,
+                                 required("state", &LoadReturn::state, read_enum<ReturnState>));
+}
+
+ChangeKey read_key_change(AuditAction action, std::string id, Body body) {
+  using C = ChangeKey;
+  const C command{action, std::move(id)};
+  constexpr auto reason = optional("reason", &C::reason, read_text);
+  if (action == AuditAction::revoke_key) return read_body(body, command, reason);
+  if (action == AuditAction::rotate_key)
+    return read_body(
+        body, command, reason,
+        optional("grace_seconds", &C::grace_seconds, read_integer<0, limits::hold.count()>));
+  return read_body(body, command, required("id", &C::id, read_name),
+                   required("role", &C::role, read_enum<Role>), reason);
 }
 
 RepairRequest parse_repair(Body body) {

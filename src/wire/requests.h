@@ -34,6 +34,12 @@ Command parse_intervention(std::string&& id, Body body) {
   return parse_intervention(action, std::move(id), body);
 }
 
+Command parse_load_order(std::string&& id, Body body);
+Command parse_load_return(std::string&& id, Body body);
+
+// Leaves the secret to be made.
+ChangeKey read_key_change(AuditAction action, std::string id, Body body);
+
 struct RepairRequest {
   std::string plan, reason;
 };

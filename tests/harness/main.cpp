@@ -5,6 +5,7 @@
 
 #include <iostream>
 
+#include "api/keys.h"
 #include "api/node.h"
 #include "failing_store.h"
 #include "faults.h"
@@ -97,7 +98,8 @@ class Harness {
             : open_sql_store({sql::parse_address(store_url_), clock}),
         plan_);
     node_ = std::make_unique<api::Node>(
-        *store_, api::NodeOptions{.api = {.backup_staging = directory_ / "staging"}});
+        *store_, api::NodeOptions{.api = {.admin_key_digest = api::digest_of_key("harness"),
+                                          .backup_staging = directory_ / "staging"}});
   }
 
   std::string send(simdjson::dom::array given) {
@@ -108,6 +110,7 @@ class Harness {
       request.method =
           std::string_view(element["method"]) == "POST" ? http::Method::post : http::Method::get;
       request.target = std::string_view(element["target"]);
+      request.authorization = "Bearer harness";
       if (element["body"].is_string()) request.body = std::string_view(element["body"]);
       responses.push_back(node_->api().handle(
           request, std::make_shared<MailResponder>(mailbox_, responses.size())));

@@ -250,6 +250,15 @@ Outcome apply_or_defer(Overlay& rows, Return received) {
   return apply_or_defer_new(rows, std::move(received));
 }
 
+Outcome defer(Overlay& rows, Return received) {
+  Compensation compensation = make_compensation(rows, received);
+  compensation.cause = FailureCause::loaded;
+  compensation.next_attempt_at = rows.now();
+  rows.schedule({rows.now(), TimerKind::retry, compensation.id});
+  rows.put(std::move(compensation));
+  return {save_as(rows, std::move(received), CompensationState::pending), Effect::waiting};
+}
+
 void try_again(Overlay& rows, Compensation compensation, Trigger trigger) {
   with_document(rows, compensation,
                 [&](const auto& document) { try_again(rows, compensation, document, trigger); });

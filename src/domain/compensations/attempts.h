@@ -37,6 +37,9 @@ MaybeRefusal claim_again(Overlay& rows, const Return& received);
 Outcome apply_or_defer(Overlay& rows, Adjustment adjustment);
 Outcome apply_or_defer(Overlay& rows, Return received);
 
+// Stores one that another system had not finished as pending, to be tried at once.
+Outcome defer(Overlay& rows, Return received);
+
 enum class Trigger { woken, timer, retried, forced };
 
 // REQUIRES, both: the compensation is pending or failed.

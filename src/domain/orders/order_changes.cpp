@@ -140,7 +140,7 @@ Totals totals_of(const Order& order) {
   for (const OrderLine& line : order.lines) {
     for (const Part& part : line.parts) {
       for (const Allocation& allocation : part.allocations) {
-        Counters counters{.on_hand = -allocation.shipped};
+        Counters counters{.on_hand = allocation.shipped_before_loading - allocation.shipped};
         counters.*held = allocation.open;
         totals.push_back({part.sku, allocation.warehouse, counters});
       }

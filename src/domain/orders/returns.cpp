@@ -112,6 +112,37 @@ Obstacle restock_sold(Overlay& rows, SoldGoods& sold, const ReturnedPart& part, 
   return {};
 }
 
+// Fills in a new return, and claims its units from their orders.
+MaybeRefusal take_in(Overlay& rows, const ReceiveReturn& command, Return& received) {
+  if (auto refusal = check_not_ahead(rows, command.occurred_at, "occurred_at")) return refusal;
+
+  received.order = command.order;
+  received.occurred = rows.moment(command.occurred_at);
+  received.lines = command.lines;
+  Orders orders(rows);
+  for (Line& line : received.lines) {
+    if (line.order.empty()) line.order = command.order;
+    const auto* item = rows.find<Item>(line.sku);
+    if (auto refusal = item != nullptr ? check_decimals(item, line) : std::nullopt) return refusal;
+    if (line.warehouse.empty()) line.warehouse = command.default_warehouse;
+    if ((line.order.empty() && !received.is_past) || !line.warehouse.empty()) {
+      if (auto refusal = resolve_warehouse(rows, line.warehouse)) return refusal;
+    }
+    if (line.order.empty()) {
+      received.parts.push_back(
+          {{}, line.sku, line.sku, line.quantity, line.warehouse, line.condition});
+      continue;
+    }
+    if (rows.find<Order>(line.order) == nullptr) return not_found(table_of<Order>, line.order);
+    const size_t first_part = received.parts.size();
+    add_parts(orders[line.order], line, received.parts);
+    for (const ReturnedPart& part : std::span(received.parts).subspan(first_part)) {
+      if (auto refusal = claim(orders[line.order], part)) return refusal;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Obstacle try_to_apply(Overlay& rows, Return& received, Waiting waiting) {
@@ -174,35 +205,36 @@ MaybeRefusal claim_again(Overlay& rows, const Return& received) {
 Outcome execute(Overlay& rows, const ReceiveReturn& command) {
   const Fingerprint fingerprint = fingerprint_of(command);
   if (auto repeat = answer_repeat<Return>(rows, command.id, fingerprint)) return *repeat;
-  if (auto refusal = check_not_ahead(rows, command.occurred_at, "occurred_at")) return *refusal;
-
   auto received = rows.make<Return>(command.id);
   received.fingerprint = fingerprint;
-  received.order = command.order;
-  received.occurred = rows.moment(command.occurred_at);
-  received.lines = command.lines;
-  Orders orders(rows);
-  for (Line& line : received.lines) {
-    if (line.order.empty()) line.order = command.order;
-    const auto* item = rows.find<Item>(line.sku);
-    if (auto refusal = item != nullptr ? check_decimals(item, line) : std::nullopt) return *refusal;
-    if (line.warehouse.empty()) line.warehouse = command.default_warehouse;
-    if (line.order.empty() || !line.warehouse.empty()) {
-      if (auto refusal = resolve_warehouse(rows, line.warehouse)) return *refusal;
-    }
-    if (line.order.empty()) {
-      received.parts.push_back(
-          {{}, line.sku, line.sku, line.quantity, line.warehouse, line.condition});
-      continue;
-    }
-    if (rows.find<Order>(line.order) == nullptr) return not_found(table_of<Order>, line.order);
-    const size_t first_part = received.parts.size();
-    add_parts(orders[line.order], line, received.parts);
-    for (const ReturnedPart& part : std::span(received.parts).subspan(first_part)) {
-      if (auto refusal = claim(orders[line.order], part)) return *refusal;
-    }
-  }
+  if (auto refusal = take_in(rows, command, received)) return *refusal;
   return apply_or_defer(rows, std::move(received));
+}
+
+Outcome execute(Overlay& rows, const LoadReturn& command) {
+  if (Ref<Return> earlier = rows.share<Return>(command.id)) return earlier;
+  if (command.state != ReturnState::restocked && command.state != ReturnState::pending)
+    return invalid_field("state", "must be restocked or pending");
+  auto received = rows.make<Return>(command.id);
+  received.fingerprint = loaded_fingerprint;
+  received.is_past = command.state == ReturnState::restocked;
+  if (auto refusal = take_in(rows, command, received)) return *refusal;
+  if (!received.is_past) {
+    // The levels that were counted in do not have these goods, however long ago they came.
+    received.occurred = rows.moment();
+    return defer(rows, std::move(received));
+  }
+  Orders orders(rows);
+  Restocking elsewhere;
+  for (const ReturnedPart& part : std::exchange(received.parts, {})) {
+    if (part.order.empty()) continue;
+    SoldGoods& sold = orders[part.order];
+    if (take_back(rows, sold, part, part.quantity, /*unshipped_too=*/false, elsewhere).positive())
+      return exceeds_order(sold.order(), part.sku, "shipped fewer than this return brought back");
+    release_claim(sold.order(), part);
+  }
+  received.restocked_at = received.occurred.at;
+  return {rows.put_with_event(std::move(received), EventType::return_loaded), Effect::created};
 }
 
 }  // namespace holdfast

@@ -1,5 +1,6 @@
 #include "domain/oversight/audit.h"
 
+#include "domain/oversight/keys.h"
 #include "domain/rules.h"
 #include "domain/stock/levels.h"
 #include "domain/stock/stock_change.h"
@@ -59,7 +60,7 @@ std::optional<Audit> Audit::of(Overlay& rows, const Command& command) {
           return Audit(rows, AuditAction::extend_holds, "holds");
         } else if constexpr (std::same_as<Kind, Adjust>) {
           return Audit(rows, *action_of<Kind>, kind.id, kind.reason);
-        } else if constexpr (std::same_as<Kind, ControlSink>) {
+        } else if constexpr (std::same_as<Kind, ControlSink> || std::same_as<Kind, ChangeKey>) {
           return Audit(rows, kind.action, kind.id, kind.reason);
         } else if constexpr (action_of<Kind>) {
           return Audit(rows, *action_of<Kind>, kind.id);
@@ -88,6 +89,11 @@ AuditedThing Audit::thing() const {
     case AuditAction::resume_sink:
     case AuditAction::replay_sink:
     case AuditAction::remove_sink: return stored<Sink>(rows, target_);
+    case AuditAction::retry_parked:
+    case AuditAction::discard_parked: return stored<ParkedEvent>(rows, target_);
+    case AuditAction::create_key:
+    case AuditAction::rotate_key:
+    case AuditAction::revoke_key: return copied(find_key(rows, target_));
     case AuditAction::extend_holds: {
       const auto& extensions = shop_of(rows).hold_extensions;
       return copied(extensions.empty() ? nullptr : &extensions.back());

@@ -8,7 +8,7 @@ BOOST_DEFINE_ENUM_CLASS(CompensationKind, return_, purchase, adjustment)
 BOOST_DEFINE_ENUM_CLASS(CompensationState, pending, done, failed, discarded)
 // Waiting can help with the first three.
 BOOST_DEFINE_ENUM_CLASS(FailureCause, warehouse_frozen, unknown_sku, shipment_missing,
-                        order_changed, out_of_stock, item_changed)
+                        order_changed, out_of_stock, item_changed, loaded)
 
 // Due work runs in this order.
 BOOST_DEFINE_ENUM_CLASS(Lane, purchases, returns, others)

@@ -17,6 +17,7 @@ struct Line {
   std::optional<Quantity> expected_on_hand;
   // Where it stood in the request, for errors. Neither stored nor part of its meaning.
   size_t position = 0;
+  Quantity shipped{};  // Of an order that is loaded, and not stored either.
 };
 BOOST_DESCRIBE_STRUCT(Line, (),
                       (sku, quantity, warehouse, sale, order, condition, expected_on_hand))
@@ -75,10 +76,11 @@ struct Return {
   std::string compensation;
   EventLink last_event = 0;
   uint64_t attempts = 0;  // Its compensation's.
+  bool is_past = false;   // Another system restocked it, so it moved nothing here.
 };
 BOOST_DESCRIBE_STRUCT(Return, (),
                       (id, number, created_at, fingerprint, order, occurred, lines, parts,
-                       restocked, restocked_at, state, compensation, last_event, attempts))
+                       restocked, restocked_at, state, compensation, last_event, attempts, is_past))
 
 BOOST_DEFINE_ENUM_CLASS(CountResult, applied, stale, untracked)
 

@@ -41,7 +41,7 @@ BOOST_DEFINE_ENUM_CLASS(EventType, order_reserved, order_confirmed, order_shippe
                         adjustment_failed, return_restocked, return_pending, return_failed,
                         count_applied, transfer_applied, freeze_started, freeze_ended, item_changed,
                         warehouse_changed, sale_changed, holds_extended, adjustment_discarded,
-                        return_discarded, alert_raised, alert_resolved)
+                        return_discarded, alert_raised, alert_resolved, order_loaded, return_loaded)
 
 struct StockNotice {
   std::string sku;

@@ -8,6 +8,11 @@ namespace holdfast {
 
 // What a request meant, to tell a repeat from a reused id. Zero is no request's.
 using Fingerprint = uint64_t;
+// Of what was loaded from another system. Any request with its id is a repeat.
+inline constexpr Fingerprint loaded_fingerprint = 1;
+inline bool is_repeat_of(Fingerprint stored, Fingerprint given) {
+  return stored == given || stored == loaded_fingerprint;
+}
 
 // An event's number plus one, or zero for none. A row links to its last event and each event to the
 // one before, so a row's events can be traced with no index to keep.
@@ -18,8 +23,9 @@ BOOST_DEFINE_ENUM_CLASS(OrderState, reserved, confirmed, shipped, cancelled, exp
 struct Allocation {
   std::string warehouse;
   Quantity open, shipped, returned;
+  Quantity shipped_before_loading{};  // It was never on hand here.
 };
-BOOST_DESCRIBE_STRUCT(Allocation, (), (warehouse, open, shipped, returned))
+BOOST_DESCRIBE_STRUCT(Allocation, (), (warehouse, open, shipped, returned, shipped_before_loading))
 
 // What one unit of a line is made of, as it was when ordered: the SKU itself, or a kit's component.
 struct Part {

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "domain/rows/compensation.h"
+#include "domain/rows/keys.h"
 #include "domain/rows/sinks.h"
 
 namespace holdfast {
@@ -12,7 +13,8 @@ namespace holdfast {
 BOOST_DEFINE_ENUM_CLASS(AuditAction, set_item, set_warehouse, set_sale, adjust, count, transfer,
                         start_freeze, end_freeze, extend_holds, settle_refund, retry, force,
                         discard, repair, backup, set_sink, pause_sink, resume_sink, replay_sink,
-                        remove_sink, retry_parked, discard_parked)
+                        remove_sink, retry_parked, discard_parked, create_key, rotate_key,
+                        revoke_key)
 
 // One customer's counter in a sale, or with no customer, the quota's.
 struct SaleCounterChange {
@@ -21,9 +23,9 @@ struct SaleCounterChange {
 };
 BOOST_DESCRIBE_STRUCT(SaleCounterChange, (), (sale, customer, before, after))
 
-using AuditedThing =
-    std::variant<std::monostate, Ref<Item>, Ref<Warehouse>, Ref<Sale>, Ref<Freeze>,
-                 Ref<HoldExtension>, Ref<Refund>, Ref<Compensation>, Ref<Adjustment>, Ref<Sink>>;
+using AuditedThing = std::variant<std::monostate, Ref<Item>, Ref<Warehouse>, Ref<Sale>, Ref<Freeze>,
+                                  Ref<HoldExtension>, Ref<Refund>, Ref<Compensation>,
+                                  Ref<Adjustment>, Ref<Sink>, Ref<Key>, Ref<ParkedEvent>>;
 
 // No rule changes one once it is made.
 struct AuditEntry {

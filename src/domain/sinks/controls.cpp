@@ -16,6 +16,11 @@ namespace {
 
 SinkPlace end_of_history(const Overlay& rows) { return {rows.last_event(), rows.movement_count()}; }
 
+// For a delivery that has yet to start. One that runs hears of a resume itself.
+void end_waits(Sink& sink) {
+  for (OwedEvent& owed : sink.progress.owed) owed.next_attempt_at.reset();
+}
+
 Refusal is_from_a_file(const Sink& sink) {
   return {Code::wrong_state,
           fmt::format("The sink {} is set in a configuration file. Change it there.", sink.id)};
@@ -87,6 +92,7 @@ Outcome execute(Overlay& rows, const SetSink& command) {
   } else if (secrets_before) {
     rows.erase<SinkSecrets>(sink.id);
   }
+  end_waits(sink);
   sink.from_file = command.from_file;
   sink.epoch = note_sink_change(rows);
   return save_sink(rows, std::move(sink));
@@ -107,9 +113,12 @@ Outcome execute(Overlay& rows, const ControlSink& command) {
     std::erase_if(sink.progress.owed, [&](const OwedEvent& owed) {
       return skips || owed.number >= sink.progress.place.events;
     });
+  } else if (command.action == AuditAction::pause_sink) {
+    sink.paused = true;
   } else {
-    sink.paused = command.action == AuditAction::pause_sink;
-    if (!sink.paused) ++sink.resumes;
+    sink.paused = false;
+    ++sink.resumes;
+    end_waits(sink);
   }
   return save_sink(rows, std::move(sink));
 }

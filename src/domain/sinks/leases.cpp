@@ -48,4 +48,12 @@ Outcome execute(Overlay& rows, const Ref<LeaseSink>& command) {
   return paused;
 }
 
+Outcome execute(Overlay& rows, const NoteSinkLag& command) {
+  const Ref<Sink> before = rows.share<Sink>(command.id);
+  if (!before || before->is_leased_at(rows.now())) return std::monostate();
+  Sink sink = *before;
+  sink.progress.behind_since = command.behind_since;
+  return save_sink(rows, std::move(sink));
+}
+
 }  // namespace holdfast

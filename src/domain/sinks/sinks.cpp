@@ -13,10 +13,12 @@ void judge_lag(Overlay& rows, const Sink& sink) {
   const std::chrono::seconds most(number_of(sink.settings, SinkOption::lag_alert_seconds));
   const Time::duration lag = rows.now() - sink.progress.behind_since.value_or(rows.now());
   if (lag > most) {
-    raise_alert(rows, AlertKind::sink_lag, sink.id,
-                fmt::format("The sink {} is over {} seconds behind.{}{}", sink.id, most.count(),
-                            sink.paused ? " It is paused." : "",
-                            sink.progress.error.empty() ? "" : " " + sink.progress.error));
+    raise_alert(
+        rows, AlertKind::sink_lag, sink.id,
+        fmt::format("The sink {} is over {} seconds behind.{}{}", sink.id, most.count(),
+                    sink.paused ? " It is paused."
+                                : (sink.is_leased_at(rows.now()) ? "" : " No node delivers it."),
+                    sink.progress.error.empty() ? "" : " " + sink.progress.error));
   } else if (lag < Time::duration(most) / 2) {  // So that it does not flap about its threshold.
     resolve_alert(rows, AlertKind::sink_lag, sink.id);
   }

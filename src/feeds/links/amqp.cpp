@@ -4,6 +4,7 @@
 #include <amqp_ssl_socket.h>
 #include <amqp_tcp_socket.h>
 #include <fmt/core.h>
+#include <openssl/ssl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include <functional>
 #include <utility>
 
+#include "base/check.h"
 #include "feeds/links/url.h"
 
 namespace holdfast::feeds {
@@ -80,7 +82,7 @@ class Amqp::State {
     const Url url = amqp_url(options.url);
     timeval patience = timeval_of(timeout);
     amqp_socket_t* const socket =
-        url.is_secure ? secure_socket(options) : amqp_tcp_socket_new(get());
+        url.is_secure ? secure_socket(options, url.host) : amqp_tcp_socket_new(get());
     const int port = url.port != 0 ? url.port : (url.is_secure ? 5671 : 5672);
     require_ok(amqp_socket_open_noblock(socket, url.host.c_str(), port, &patience), unreachable);
     interrupter_.emplace(amqp_get_sockfd(get()), options.stop);
@@ -154,7 +156,8 @@ class Amqp::State {
   std::vector<std::string> unconfirmed_ids;
 
  private:
-  [[nodiscard]] amqp_socket_t* secure_socket(const LinkOptions& options) const {
+  [[nodiscard]] amqp_socket_t* secure_socket(const LinkOptions& options,
+                                             const std::string& host) const {
     // Or else it would set up OpenSSL again, under the other libraries' feet.
     [[maybe_unused]] static const bool once = (amqp_set_initialize_ssl_library(0), true);
     amqp_socket_t* const socket = amqp_ssl_socket_new(get());
@@ -163,6 +166,12 @@ class Amqp::State {
     if (socket == nullptr ||
         amqp_ssl_socket_set_cacert(socket, authorities.c_str()) != AMQP_STATUS_OK)
       throw LinkError(unreachable, "Cannot read certificates from " + authorities);
+    // The library's own check of the name knows nothing of addresses.
+    amqp_ssl_socket_set_verify_hostname(socket, 0);
+    X509_VERIFY_PARAM* const check =
+        SSL_CTX_get0_param(static_cast<SSL_CTX*>(amqp_ssl_socket_get_context(socket)));
+    HOLDFAST_CHECK(X509_VERIFY_PARAM_set1_ip_asc(check, host.c_str()) == 1 ||
+                   X509_VERIFY_PARAM_set1_host(check, host.data(), host.size()) == 1);
     return socket;
   }
 

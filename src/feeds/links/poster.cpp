@@ -1,11 +1,13 @@
 #include "feeds/links/poster.h"
 
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include <deque>
 #include <utility>
 
 #include "feeds/links/curl.h"
+#include "feeds/links/url.h"
 
 namespace holdfast::feeds {
 namespace {
@@ -15,6 +17,18 @@ size_t keep_the_start(char* bytes, size_t /*one*/, size_t size, void* target) {
   auto& answer = *static_cast<std::string*>(target);
   answer.append(bytes, std::min(size, bytes_max - answer.size()));
   return size;
+}
+
+// Their first bytes, since a page may escape the rest. Those of a short value would match anything.
+std::vector<std::string> starts_of_secrets(const Url& url) {
+  constexpr size_t bytes = 6;
+  std::vector<std::string> starts = {url.password.substr(0, bytes), url.query.substr(0, bytes)};
+  for (const absl::string_view parameter : absl::StrSplit(url.query, '&')) {
+    const absl::string_view value = parameter.substr(parameter.find('=') + 1);
+    if (value.size() >= bytes) starts.emplace_back(value.substr(0, bytes));
+  }
+  std::erase(starts, "");
+  return starts;
 }
 
 class Transfer {
@@ -45,6 +59,7 @@ class Transfer {
     PostResult result{.tag = post_.tag,
                       .was_sent = curl_.info<long>(CURLINFO_REQUEST_SIZE) > 0,
 
+                      .timed_out = code == CURLE_OPERATION_TIMEDOUT,
                       .text = code == CURLE_OK ? answer_ : curl_.describe(code)};
     if (code == CURLE_OK) result.status = curl_.info<long>(CURLINFO_RESPONSE_CODE);
     if (const auto seconds = curl_.info<curl_off_t>(CURLINFO_RETRY_AFTER); seconds > 0)
@@ -75,10 +90,13 @@ LinkError PostResult::as_error() const {
 struct Poster::State {
   std::deque<Transfer> transfers;
   std::vector<Transfer*> idle;
+  std::vector<std::string> secret_starts;
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi{nullptr, curl_multi_cleanup};
 };
 
-Poster::Poster(const LinkOptions& options, size_t connections) : state_(std::make_unique<State>()) {
+Poster::Poster(const LinkOptions& options, size_t connections, std::string_view given_url)
+    : state_(std::make_unique<State>()) {
+  state_->secret_starts = starts_of_secrets(http_url(given_url));
   while (state_->idle.size() < connections)
     state_->idle.push_back(&state_->transfers.emplace_back(options));
   state_->multi.reset(curl_multi_init());
@@ -87,35 +105,38 @@ Poster::Poster(const LinkOptions& options, size_t connections) : state_(std::mak
 
 Poster::~Poster() = default;
 
-void Poster::run(const std::function<std::optional<Post>()>& next,
-                 const std::function<void(PostResult)>& on_result) {
+bool Poster::has_room() const { return !state_->idle.empty(); }
+
+void Poster::start(Post post) {
+  curl_multi_add_handle(state_->multi.get(), state_->idle.back()->prepare(std::move(post)));
+  state_->idle.pop_back();
+}
+
+std::vector<PostResult> Poster::advance(std::chrono::milliseconds wait_max) {
   CURLM* const multi = state_->multi.get();
-  std::vector<Transfer*>& idle = state_->idle;
-  while (true) {
-    for (std::optional<Post> post; !idle.empty() && (post = next()); idle.pop_back())
-      curl_multi_add_handle(multi, idle.back()->prepare(std::move(*post)));
-    const size_t idle_before = idle.size();
-    if (idle_before == state_->transfers.size()) return;
-    int count = 0;
-    curl_multi_perform(multi, &count);
-    while (const CURLMsg* ended = curl_multi_info_read(multi, &count)) {
-      void* transfer = nullptr;
-      curl_easy_getinfo(ended->easy_handle, CURLINFO_PRIVATE, &transfer);
-      PostResult result =
-          idle.emplace_back(static_cast<Transfer*>(transfer))->finish(ended->data.result);
-      curl_multi_remove_handle(multi, ended->easy_handle);
-      on_result(std::move(result));
+  curl_multi_poll(multi, nullptr, 0, static_cast<int>(wait_max.count()), nullptr);
+  int count = 0;
+  curl_multi_perform(multi, &count);
+  std::vector<PostResult> results;
+  while (const CURLMsg* ended = curl_multi_info_read(multi, &count)) {
+    void* transfer = nullptr;
+    curl_easy_getinfo(ended->easy_handle, CURLINFO_PRIVATE, &transfer);
+    state_->idle.push_back(static_cast<Transfer*>(transfer));
+    PostResult& result = results.emplace_back(state_->idle.back()->finish(ended->data.result));
+    curl_multi_remove_handle(multi, ended->easy_handle);
+    for (const std::string& start : state_->secret_starts) {
+      const size_t found = result.succeeded() ? std::string::npos : result.text.find(start);
+      if (found != std::string::npos) result.text.replace(found, std::string::npos, "...");
     }
-    if (idle.size() == idle_before) curl_multi_poll(multi, nullptr, 0, /*timeout_ms=*/100, nullptr);
   }
+  return results;
 }
 
 PostResult Poster::post(Post post) {
-  std::optional<Post> left = std::move(post);
-  PostResult answer;
-  run([&] { return std::exchange(left, std::nullopt); },
-      [&](PostResult result) { answer = std::move(result); });
-  return answer;
+  start(std::move(post));
+  std::vector<PostResult> results;
+  while (results.empty()) results = advance(std::chrono::milliseconds(100));
+  return std::move(results.front());
 }
 
 }  // namespace holdfast::feeds

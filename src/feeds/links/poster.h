@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <vector>
 
@@ -9,15 +8,16 @@
 namespace holdfast::feeds {
 
 struct Post {
-  size_t tag = 0;  // The caller's own.
+  uint64_t tag = 0;  // The caller's own.
   std::vector<std::string> headers;
   std::string body;
 };
 
 struct PostResult {
-  size_t tag = 0;
+  uint64_t tag = 0;
   int64_t status = 0;  // Zero if there was no answer.
   bool was_sent = false;
+  bool timed_out = false;
 
   std::string text;  // The start of the answer, or why there was none.
   std::optional<std::chrono::seconds> retry_after;
@@ -31,14 +31,18 @@ struct PostResult {
 // POSTs to one URL, over kept-alive connections.
 class Poster {
  public:
-  Poster(const LinkOptions& options, size_t connections);
+  // No result repeats the password or the query of `given_url`, as an error page may.
+  Poster(const LinkOptions& options, size_t connections, std::string_view given_url);
   ~Poster();
   Poster(const Poster&) = delete;
   Poster& operator=(const Poster&) = delete;
 
-  // Asks `next` whenever a connection is free. Returns when it has none, and all are answered.
-  void run(const std::function<std::optional<Post>()>& next,
-           const std::function<void(PostResult)>& on_result);
+  [[nodiscard]] bool has_room() const;
+  // REQUIRES: it has room.
+  void start(Post post);
+  // Moves requests along, and returns those that have ended.
+  std::vector<PostResult> advance(std::chrono::milliseconds wait_max);
+  // REQUIRES: no other is in flight.
   PostResult post(Post post);
 
  private:

@@ -110,7 +110,7 @@ bool Consumer::run_due(Inbox& inbox) {
   struct Run {
     Place open;
     MaybeRefusal fault{};
-    std::optional<Need> need{};
+    Need need{};
   };
   std::vector<Run> runs;
   std::vector<Step> steps;
@@ -126,7 +126,8 @@ bool Consumer::run_due(Inbox& inbox) {
     if (auto* step = std::get_if<Step>(&parsed)) {
       run.need = need_of(step->command);
       steps.push_back(std::move(*step));
-      if (run.need) steps.push_back({ShowRow{table_of<Order>, run.need->order}});
+      for (const std::string& order : run.need.orders)
+        steps.push_back({ShowRow{table_of<Order>, order}});
       bytes += letter.body.size();
     } else {
       run.fault = std::get<Refusal>(std::move(parsed));
@@ -145,10 +146,11 @@ bool Consumer::run_due(Inbox& inbox) {
   auto next = outcomes.begin();
   for (const Run& run : runs) {
     const Outcome outcome = run.fault ? *run.fault : std::move(*next++);
-    const auto* order = run.need ? std::get_if<Ref<Order>>(&(next++)->reply) : nullptr;
+    const std::span orders(next, run.need.orders.size());
+    next += std::ssize(orders);
     const Refusal* refusal = outcome.refusal();
-    const bool came_early = refusal != nullptr && !run.fault &&
-                            is_early(*refusal, run.need, order != nullptr ? order->get() : nullptr);
+    const bool came_early =
+        refusal != nullptr && !run.fault && is_early(*refusal, run.need, orders);
     if (came_early && wait(*run.open)) continue;
     settlements.push_back(settlement_of(run.open->letter, outcome, run.fault || came_early));
     settled.push_back(run.open);

@@ -117,7 +117,8 @@ LinkOptions for_queries(LinkOptions options) {
 
 class ClickHouse final : public Outlet {
  public:
-  explicit ClickHouse(const OutletSetup& setup) : poster_(for_queries(setup.link()), 1) {}
+  explicit ClickHouse(const OutletSetup& setup)
+      : poster_(for_queries(setup.link()), 1, setup.secrets.url) {}
 
   // Each insert makes a part, which the server must then merge.
   [[nodiscard]] Appetite appetite() const override {

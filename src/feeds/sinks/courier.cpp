@@ -83,7 +83,7 @@ bool Courier::is_permitted() {
 
 void Courier::run() {
   std::unique_lock lock(mutex_);
-  for (uint64_t resumes = resumes_; !is_finishing_;) {
+  for (uint64_t resumes = resumes_; !is_finishing_ || outlet_->is_busy();) {
     const SinkPlace end = end_;
     const bool is_resumed = std::exchange(resumes, resumes_) != resumes_;
     has_news_ = wants_news_ = false;
@@ -92,6 +92,7 @@ void Courier::run() {
       try_at_ = {};
       is_gone_ = false;
       outbox_.hurry();
+      outlet_->hurry();
     }
     Instant next_at;
     try {
@@ -127,11 +128,11 @@ Instant Courier::take_turn(const SinkPlace& end) {
     publish();
   }
   bool has_more = false;
-  if (now >= try_at_ && !is_gone_ && is_permitted()) {
+  if (outlet_->is_busy() || (now >= try_at_ && !is_gone_ && is_permitted())) {
     connect();
     const bool has_delivered = deliver();
     has_more = outlet_->tend() || has_delivered;
-    note_success();
+    if (!outlet_->is_busy()) note_success();
   }
   if (has_more) return now;
   Instant next_at = now + idle_turn;
@@ -151,24 +152,23 @@ void Courier::connect() {
 
 bool Courier::deliver() {
   const std::vector<Message*> due = outbox_.due(system_time());
-  if (due.empty() && outbox_.movements().empty()) return false;
+  if (due.empty() && outbox_.movements().empty() && !outlet_->is_busy()) return false;
   const auto settle = [&](bool movements_went) {
+    // What an interruption cut short was not rejected.
+    for (Message* message : due) {
+      if (message->verdict == Message::Verdict::rejected && interruption_.stop_requested())
+        message->verdict = Message::Verdict::none;
+    }
     const Outbox::Tally tally = outbox_.settle(system_time(), movements_went);
     counts_.delivered += tally.delivered;
     counts_.rejected += tally.rejected;
-    if (tally.delivered > 0) failures_ = 0;
+    if (tally.delivered > 0) note_success();
   };
   try {
     outlet_->deliver({due, outbox_.movements(), [this] { return is_permitted(); }});
   } catch (...) {
     settle(false);
     throw;
-  }
-  // What an interruption cut short was not rejected.
-  if (interruption_.stop_requested()) {
-    for (Message* message : due) {
-      if (message->verdict == Message::Verdict::rejected) message->verdict = Message::Verdict::none;
-    }
   }
   settle(true);
   return true;

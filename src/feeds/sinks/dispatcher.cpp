@@ -22,6 +22,7 @@ void Dispatcher::start(DispatchOptions options) {
     if (const Refusal* refusal = outcome.refusal())
       throw std::runtime_error(fmt::format("the sink {}: {}", sink.id, refusal->detail));
   }
+  if (!options_.from_file.empty()) tend(options_.lease);
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   pthread_setname_np(thread_.native_handle(), "sinks");
 }
@@ -104,6 +105,8 @@ void Dispatcher::tend(std::chrono::seconds lease) {
     if (std::optional<LeaseSink> request = request_for(figures, duty, lease)) {
       requests.emplace_back(&figures, std::make_shared<LeaseSink>(std::move(*request)));
       steps.push_back({requests.back().second});
+    } else if (figures.sink->node != options_.node && !figures.sink->is_leased_at(figures.now)) {
+      note_lag(figures, duty);
     }
   }
 
@@ -162,6 +165,17 @@ std::optional<LeaseSink> Dispatcher::request_for(const SinkFigures& figures, Dut
   }
   const bool is_needed = request.report || steady_now() >= duty.renew_at || lease.count() == 0;
   return is_needed ? std::optional(std::move(request)) : std::nullopt;
+}
+
+void Dispatcher::note_lag(const SinkFigures& figures, Duty& duty) {
+  if (figures.lag_events == 0 || steady_now() < duty.renew_at) return;
+  duty.renew_at = steady_now() + std::chrono::milliseconds(options_.lease) / 3;
+  const SinkProgress& progress = figures.sink->progress;
+  NoteSinkLag lag{figures.sink->id, figures.now};
+  store_.read_events_from(
+      progress.owed.empty() ? progress.place.events : progress.owed.front().number,
+      [&](const Recorded<Event>& first) { return lag.behind_since = first.at, false; });
+  engine_.run_command(std::move(lag), system_caller);
 }
 
 void Dispatcher::follow(const SinkFigures& figures, Duty& duty) {

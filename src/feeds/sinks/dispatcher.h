@@ -44,6 +44,8 @@ class Dispatcher {
   void tend(std::chrono::seconds lease);
   [[nodiscard]] std::optional<LeaseSink> request_for(const SinkFigures& figures, Duty& duty,
                                                      std::chrono::seconds lease);
+  // For a sink that has left the file of every node that runs.
+  void note_lag(const SinkFigures& figures, Duty& duty);
   void follow(const SinkFigures& figures, Duty& duty);
   void retire(Duty& duty);
   [[nodiscard]] const SetSink* file_settings_of(const Sink& sink) const;

@@ -30,12 +30,16 @@ class Mirror final : public Outlet {
     for (const Recorded<Movement>& movement : parcel.movements) changed.insert(movement.entry.sku);
     for (const Message* message : parcel.messages) {
       const Event& event = message->event.entry;
-      if (const auto* item = std::get_if<Ref<Item>>(&event.data)) changed.insert((*item)->id);
+      const auto* item = std::get_if<Ref<Item>>(&event.data);
+      if (item != nullptr && (*item)->untracked) refused_.erase((*item)->id);
+      if (item != nullptr) changed.insert((*item)->id);
       if (event.type == EventType::warehouse_changed) sweep_at_ = {};
     }
     for (Skus& skus : in_groups(with_their_kits(changed))) write(std::move(skus));
     for (Message* message : parcel.messages) message->verdict = Message::Verdict::delivered;
   }
+
+  void hurry() override { sweep_at_ = {}; }
 
   bool tend() override {
     if (steady_now() >= sweep_at_) plan_sweep();
@@ -95,7 +99,7 @@ class Mirror final : public Outlet {
     Skus all;
     store_.view()->scan<Item>("", [&](const Item& item) {
       note_components(item);
-      if (!item.untracked || refused_.contains(item.id)) all.push_back(item.id);
+      if (!item.untracked) all.push_back(item.id);
       return true;
     });
     later_ = in_groups(all);
@@ -110,12 +114,20 @@ class Mirror final : public Outlet {
       table_.write(skus, [&] { return figures_of(skus); });
       for (const std::string& sku : skus) refused_.erase(sku);
     } catch (const StockTable::Refused& refusal) {
-      if (skus.size() == 1) return void(refused_[skus.front()] = refusal.error);
+      if (skus.size() == 1) return blame(skus.front(), refusal.error);
       const auto middle = skus.begin() + std::ssize(skus) / 2;
       later_.emplace_back(middle, skus.end());
       later_.emplace_back(skus.begin(), middle);
       later_since_ = later_since_.value_or(system_time());
     }
+  }
+
+  // It is tried once more, since it may only have met a table that was being replaced.
+  void blame(const std::string& sku, const std::string& error) {
+    if (figures_of({sku}).empty()) return;
+    const bool is_first = !refused_.contains(sku);
+    refused_[sku] = error;
+    if (is_first) later_.push_back({sku});
   }
 
   // An untracked item has no figure.

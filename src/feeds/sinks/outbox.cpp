@@ -44,8 +44,15 @@ bool Outbox::wants(const SinkPlace& end) const {
   if (stored_) return true;
   const bool is_behind = read_to_.events < end.events ||
                          (appetite_.takes_movements && read_to_.movements < end.movements);
-  return is_behind && fresh_.empty() && movements_.empty() && owed_.size() < limits::owed_events &&
-         weight_of(owed_) < weight_max;
+  return is_behind && movements_.empty() && 2 * fresh_.size() < room() &&
+         weight_of(owed_) + weight_of(fresh_) < weight_max;
+}
+
+// Any of them may come to be owed.
+size_t Outbox::room() const {
+  if (owed_.empty()) return appetite_.entries;
+  return std::min(appetite_.entries,
+                  limits::owed_events - std::min(limits::owed_events, owed_.size()));
 }
 
 bool Outbox::read(const SinkPlace& end) {
@@ -83,9 +90,6 @@ void Outbox::resume() {
 
 bool Outbox::read_events(uint64_t end) {
   if (read_to_.events >= end) return false;
-  const size_t room = owed_.empty()
-                          ? appetite_.entries
-                          : std::min(appetite_.entries, limits::owed_events - owed_.size());
   // A filter may pass nothing for a long way.
   const uint64_t stop = std::min(end, read_to_.events + 65'536);
   size_t weight = 0;
@@ -96,7 +100,7 @@ bool Outbox::read_events(uint64_t end) {
               weight_of(fresh_.emplace_back(Message{event, {event.number}, read_to_.batch_token}));
         read_to_.events = event.number + 1;
         read_to_.batch_token = event.batch_token;
-        return read_to_.events < stop && fresh_.size() < room && weight < weight_max;
+        return read_to_.events < stop && fresh_.size() < room() && weight < weight_max;
       });
   if (!is_known) throw HistoryChanged();
   return read_to_.events < end;
@@ -171,7 +175,10 @@ bool Outbox::note_rejection(Message& message, Time now, size_t rejected_count) {
       now + policy_.retry_delay(std::min(owed.attempts, policy_.retries - 1), random_bits());
   // A target that rejects everything is at fault itself, and will want it all once it is mended.
   constexpr size_t few = 10;
-  const bool is_the_events_fault = rejected_count <= few || delivered_at_ >= owed.first_rejected_at;
+  // What it accepted in the moment that it broke down shows nothing.
+  const bool is_the_events_fault =
+      rejected_count <= few ||
+      delivered_at_ > *owed.first_rejected_at + Time::duration(policy_.first_retry) / 2;
   if (++owed.attempts <= policy_.retries || !is_the_events_fault) return false;
   parked_.push_back({.subject = std::string(subject_of(message.event.entry)),
                      .event_number = owed.number,

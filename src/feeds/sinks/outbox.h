@@ -36,6 +36,7 @@ class Outbox {
 
  private:
   void resume();
+  [[nodiscard]] size_t room() const;
   bool read_events(uint64_t end);
   bool read_movements(uint64_t end);
   // True if it is parked.

@@ -17,6 +17,7 @@ struct Message {
 
   // Set by an outlet.
   enum class Verdict { none, delivered, rejected } verdict = Verdict::none;
+  bool was_cut_off = false;
 
   void reject(std::string error) {
     verdict = Verdict::rejected;
@@ -46,8 +47,12 @@ class Outlet {
   // Delivers all the movements. It may leave messages with no verdict, to be offered again, and
   // must let none overtake one of its subject that is not delivered.
   virtual void deliver(const Parcel& parcel) = 0;
+  // Whether messages with no verdict are in flight. Then `deliver` is called again, even to stop.
+  [[nodiscard]] virtual bool is_busy() const { return false; }
   // Called between parcels, and several times a second. True if it has more to do.
   virtual bool tend() { return false; }
+  // The target is said to be mended.
+  virtual void hurry() {}
   virtual void add_to(SinkProgress& /*progress*/) const {}
 };
 

@@ -71,7 +71,8 @@ void StockTable::write(const std::vector<std::string>& skus,
       try {
         write_once(skus, read_figures);
       } catch (...) {
-        connection_.reset();  // Which ends the transaction.
+        if (connection_) connection_->roll_back();
+        if (connection_ && connection_->is_broken()) connection_.reset();
         throw;
       }
     });

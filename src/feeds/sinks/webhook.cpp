@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <set>
+
 #include "feeds/links/poster.h"
 #include "feeds/sinks/outlet.h"
 #include "feeds/sinks/signatures.h"
@@ -14,7 +16,8 @@ class Webhook final : public Outlet {
       : signer_(setup.secrets.signing),
         batch_max_(number_of(setup.settings, SinkOption::batch_size)),
         poster_(setup.link(),
-                batch_max_ > 1 ? 1 : number_of(setup.settings, SinkOption::connections)) {}
+                batch_max_ > 1 ? 1 : number_of(setup.settings, SinkOption::connections),
+                setup.secrets.url) {}
 
   void connect() override {}
 
@@ -22,30 +25,46 @@ class Webhook final : public Outlet {
     batch_max_ > 1 ? deliver_together(parcel.messages) : deliver_singly(parcel);
   }
 
- private:
-  enum class Blame { nobody, event, endpoint };
+  [[nodiscard]] bool is_busy() const override { return !in_flight_.empty(); }
 
+ private:
+  enum class Blame { nobody, connection, event, endpoint };
+
+  // It returns soon, with slow requests still in flight, so that later events can go beside them.
   void deliver_singly(const Parcel& parcel) {
+    constexpr std::chrono::milliseconds turn{10};
     const std::vector<Message*> messages = first_of_each_subject(parcel.messages);
-    // Progress is reported between calls.
-    const Instant report_at = steady_now() + std::chrono::seconds(1);
-    size_t sent = 0;
-    std::optional<PostResult> failure;
-    const auto next = [&]() -> std::optional<Post> {
-      if (sent == messages.size() || failure || steady_now() > report_at || !parcel.may_go_on())
-        return std::nullopt;
-      const Recorded<Event>& event = messages[sent]->event;
-      return signed_post(sent++, event_id(event), "cloudevents+json", to_json(event, 1'024));
-    };
-    poster_.run(next, [&](const PostResult& result) {
-      Message& message = *messages[result.tag];
-      switch (blame(result, message)) {
-        case Blame::nobody: message.verdict = Message::Verdict::delivered; break;
-        case Blame::event: message.reject(result.problem()); break;
-        case Blame::endpoint: failure = result; break;
+    const Instant end = steady_now() + turn;
+    auto next = messages.begin();
+    do {
+      for (; next != messages.end() && poster_.has_room() && !failure_ && parcel.may_go_on();
+           ++next) {
+        const Recorded<Event>& event = (*next)->event;
+        if ((*next)->verdict != Message::Verdict::none || !in_flight_.insert(event.number).second)
+          continue;
+        poster_.start(
+            signed_post(event.number, event_id(event), "cloudevents+json", to_json(event, 1'024)));
       }
-    });
-    if (failure) throw error_of(*failure);
+      for (const PostResult& result : poster_.advance(is_busy() ? turn : turn.zero())) {
+        in_flight_.erase(result.tag);
+        const auto is_its = [&](const Message* message) {
+          return message->event.number == result.tag;
+        };
+        if (const auto found = std::ranges::find_if(messages, is_its); found != messages.end())
+          judge(result, **found);
+      }
+    } while (steady_now() < end &&
+             (is_busy() || (next != messages.end() && !failure_ && parcel.may_go_on())));
+    if (failure_ && !is_busy()) throw error_of(*std::exchange(failure_, std::nullopt));
+  }
+
+  void judge(const PostResult& result, Message& message) {
+    switch (blame(result, message)) {
+      case Blame::nobody: message.verdict = Message::Verdict::delivered; break;
+      case Blame::connection: break;
+      case Blame::event: message.reject(result.problem()); break;
+      case Blame::endpoint: failure_ = result; break;
+    }
   }
 
   // A rejected batch is halved until the event to blame is alone, and that one is retried alone.
@@ -68,6 +87,7 @@ class Webhook final : public Outlet {
         poster_.post(signed_post(0, id, "cloudevents-batch+json", std::move(body).take()));
     const Blame blamed = blame(result, *messages.front());
     if (blamed == Blame::endpoint) throw error_of(result);
+    if (blamed == Blame::connection) return;
     if (blamed == Blame::nobody) {
       for (Message* message : messages.first(count)) message->verdict = Message::Verdict::delivered;
       batch_ = std::min(batch_max_, batch_ + batch_ / 4 + 1);
@@ -78,9 +98,11 @@ class Webhook final : public Outlet {
     }
   }
 
-  Blame blame(const PostResult& result, const Message& first) {
+  Blame blame(const PostResult& result, Message& first) {
     if (result.succeeded()) return unanswered_in_a_row_ = 0, Blame::nobody;
     if (!result.was_sent || result.retry_after) return Blame::endpoint;
+    if (result.status == 0 && !result.timed_out && !std::exchange(first.was_cut_off, true))
+      return Blame::connection;
     switch (result.status) {
       // One event may crash or hang its handler. Several in a row mean an endpoint in trouble.
       case 0:
@@ -109,7 +131,7 @@ class Webhook final : public Outlet {
     return {result.status == 410 ? gone : refused, result.problem(), result.retry_after};
   }
 
-  [[nodiscard]] Post signed_post(size_t tag, const std::string& id, std::string_view media_type,
+  [[nodiscard]] Post signed_post(uint64_t tag, const std::string& id, std::string_view media_type,
                                  std::string body) const {
     const int64_t now =
         std::chrono::floor<std::chrono::seconds>(system_time()).time_since_epoch().count();
@@ -125,6 +147,8 @@ class Webhook final : public Outlet {
   size_t batch_ = batch_max_;
   size_t unanswered_in_a_row_ = 0;
   Poster poster_;
+  std::set<uint64_t> in_flight_;
+  std::optional<PostResult> failure_;  // Thrown once nothing is in flight.
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ constexpr auto row_table_names = std::to_array<std::string_view>(
      "transfers",     "freezes",        "compensations", "queues",   "queue_pages",
      "backlogs",      "backlog_pages",  "audit",         "alerts",   "firing_alerts",
      "watch",         "sku_failures",   "checks",        "settings", "sinks",
-     "sink_secrets",  "sink_directory", "parked_events"});
+     "sink_secrets",  "sink_directory", "parked_events", "keyring"});
 static_assert(row_table_names.size() == table_count);
 
 constexpr auto columns_of_names =

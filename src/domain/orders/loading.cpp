@@ -1,0 +1,85 @@
+#include <algorithm>
+
+#include "domain/limits.h"
+#include "domain/orders/holds.h"
+#include "domain/orders/order_changes.h"
+#include "domain/rules.h"
+#include "domain/stock/allocation.h"
+#include "domain/stock/levels.h"
+
+namespace holdfast {
+namespace {
+
+MaybeRefusal check_shipped(const LoadOrder& command, const Line& line) {
+  const bool fits = command.state == OrderState::confirmed
+                        ? line.shipped <= line.quantity
+                        : line.shipped.zero() || (command.state == OrderState::shipped &&
+                                                  line.shipped == line.quantity);
+  if (fits) return std::nullopt;
+  return invalid_field("lines[" + std::to_string(line.position) + "].shipped",
+                       "is for a confirmed order, and at most its quantity");
+}
+
+MaybeRefusal add_loaded_line(Overlay& rows, Order& order, Line line) {
+  if (order.state == OrderState::shipped) line.shipped = line.quantity;
+  // What is no longer sold can still come back.
+  const bool is_open = order.holds_stock() && line.shipped < line.quantity;
+  if (!is_open && rows.find<Item>(line.sku) == nullptr)
+    rows.edit<Item>(line.sku).decimals = line.quantity.decimals();
+  if (auto refusal = add_line(rows, order, line)) return refusal;
+  OrderLine& added = order.lines.back();
+  if (order.state == OrderState::cancelled) added.cancelled = line.quantity;
+  if (line.shipped.zero()) return std::nullopt;
+
+  line.quantity = added.shipped = line.shipped;
+  if (auto refusal = check_decimals(rows.find<Item>(line.sku), line, "shipped")) return refusal;
+  for (Part& part : added.parts) {
+    if (part.untracked) continue;
+    if (auto refusal = resolve_warehouse(rows, line.warehouse)) return refusal;
+    Allocation& allocation = allocation_in(part, line.warehouse);
+    allocation.shipped = allocation.shipped_before_loading = line.shipped * part.per_unit;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Outcome execute(Overlay& rows, const LoadOrder& command) {
+  using enum OrderState;
+  if (Ref<Order> earlier = current_order(rows, command.id)) return earlier;
+  if (command.state == waiting)
+    return invalid_field("state", "must be reserved, confirmed, shipped, cancelled or expired");
+  const bool is_unpaid = command.state == reserved || command.state == expired;
+  if (is_unpaid && !command.payment.empty())
+    return invalid_field("payment", "is not for an unpaid order");
+
+  auto order = rows.make<Order>(command.id);
+  order.fingerprint = loaded_fingerprint;
+  order.version = 1;
+  order.state = command.state;
+  order.customer = command.customer;
+  order.metadata = command.metadata;
+  order.paid = command.state == cancelled ? !command.payment.empty() : !is_unpaid;
+  if (!command.payment.empty()) order.actions.push_back({ActionKind::payment, command.payment});
+  for (const Line& line : command.lines) {
+    if (auto refusal = check_shipped(command, line)) return *refusal;
+    if (auto refusal = add_loaded_line(rows, order, line)) return *refusal;
+  }
+  if (auto refusal = check_order_size(order)) return *refusal;
+
+  if (order.state == expired) order.expires_at = command.expires_at.value_or(rows.now());
+  if (order.holds_stock() && !finish_if_empty(order)) {
+    if (auto refusal = allocate(rows, order)) return *refusal;
+    if (order.state == reserved) {
+      const Time ends_at =
+          command.expires_at.value_or(rows.now() + std::chrono::seconds(PlaceOrder().hold_seconds));
+      const auto left = std::chrono::ceil<std::chrono::seconds>(ends_at - rows.now());
+      start_deadline(rows, order, std::clamp(left, std::chrono::seconds(1), limits::hold).count());
+    }
+    move_holds(rows, {}, order, order.paid ? MovementKind::confirm : MovementKind::reserve);
+  }
+  // An event of its own, so that nobody ships or charges for it again.
+  return {rows.put_with_event(std::move(order), EventType::order_loaded), Effect::created};
+}
+
+}  // namespace holdfast
