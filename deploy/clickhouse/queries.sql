@@ -8,12 +8,13 @@ GROUP BY minute, sku
 ORDER BY minute, sku;
 
 -- Sell-through: of the units that came in, net of losses, the share that is sold and not returned.
-SELECT sku, sold, received, if(received = 0, 0, sold / received) AS sell_through
+SELECT sku, sold, received,
+  if(received = 0, 0, toFloat64(sold) / toFloat64(received)) AS sell_through
 FROM (
   SELECT sku,
-    toFloat64(sumIf(committed_change, kind IN ('confirm', 'amend', 'cancel')))
-      - toFloat64(sumIf(on_hand_change + damaged_change + already_counted, kind = 'return')) AS sold,
-    toFloat64(sum(on_hand_change + damaged_change - committed_change)) + sold AS received
+    sumIf(committed_change, kind IN ('confirm', 'amend', 'cancel'))
+      - sumIf(on_hand_change + damaged_change + already_counted, kind = 'return') AS sold,
+    sum(on_hand_change + damaged_change - committed_change) + sold AS received
   FROM holdfast_movements FINAL
   GROUP BY sku
 )

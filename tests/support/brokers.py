@@ -2,11 +2,19 @@
 
 import itertools
 import os
-from contextlib import closing, contextmanager
+from collections import defaultdict
 
 import pytest
 
 from scripts.brokers import ClickHouse, RabbitMq, Redis
+from scripts.databases.service import PASSWORD
+from support.client import path_to
+from support.clock import wait_until
+from support.shop import setting
+
+WRONG_PASSWORD = "not-the-password"
+AWKWARD_NAME = "杯子 'a' \"b\" \\N \\t,[é]%s?😀\\"
+AWKWARD_TEXT = f"{AWKWARD_NAME}\ttab\nline\r\n\\\n'); --"
 
 _numbers = itertools.count()
 
@@ -16,29 +24,49 @@ def new_name(prefix="test"):
     return f"{prefix}{next(_numbers)}"
 
 
-@contextmanager
-def amqp_channel(rabbitmq):
-    """Publishing on it waits for the confirm."""
-    connection = rabbitmq.connect()
+def with_wrong_password(url):
+    return url.replace(PASSWORD, WRONG_PASSWORD)
+
+
+def add_sink(shop, settings, name="out"):
+    return shop.given(setting("sinks", name, **settings))
+
+
+def control_sink(shop, verb, name="out", **body):
+    return shop.post(path_to("sinks", name, verb), body).expect(200)
+
+
+def await_sink(shop, name="out", **members):
+    """Returns the sink once it shows these members."""
+    sink = {}
+
+    def shows_them():
+        sink.update(shop.show("sinks", name))
+        return members.items() <= sink.items()
+
     try:
-        channel = connection.channel()
-        channel.confirm_delivery()
-        yield channel
-    finally:
-        if connection.is_open:
-            connection.close()
+        wait_until(shows_them, members)
+    except AssertionError as error:
+        raise AssertionError(f"{sink}: {error}") from None
+    return sink
 
 
-def take_messages(rabbitmq, queue):
-    """Empties the queue, and returns (method, properties, body) for each message."""
-    with amqp_channel(rabbitmq) as channel:
-        return list(iter(lambda: channel.basic_get(queue, auto_ack=True), (None, None, None)))
+def require_no_password(server):
+    shown = server.log_text() + "".join(
+        server.shop.get(path).content.decode()
+        for path in ("/v1/sinks", "/v1/audit", "/v1/alerts", "/v1/events", "/metrics"))
+    assert PASSWORD not in shown and WRONG_PASSWORD not in shown
 
 
-def stream_entries(redis, stream):
-    """The fields of each entry, oldest first."""
-    with closing(redis.connect()) as client:
-        return [fields for _, fields in client.xrange(stream)]
+def require_all_in_order(arrivals, events):
+    """Repeats aside, each subject's events arrived as the feed has them."""
+    def by_subject(events):
+        subjects = defaultdict(dict)
+        for event in events:
+            assert subjects[event["subject"]].setdefault(event["id"], event) == event
+        return {subject: list(firsts.values()) for subject, firsts in subjects.items()}
+
+    assert by_subject(arrivals) == by_subject(events)
 
 
 def serve(kind, **options):
