@@ -133,6 +133,17 @@ def test_many_are_settled_at_once_or_none_is(shop, webhook, receiver):
     receiver.require_in_order([each["event"] for each in parked[2:]])
 
 
+def test_the_filter_applies_to_a_retried_event(shop, webhook, receiver):
+    sink = webhook(retries=1)
+    (parked,) = park(sink, receiver)
+    receiver.answer = 204
+    sink.set(events=["holdfast.stock.*"]).expect(200)
+    settle(shop, "retry", parked).expect(200)
+
+    sink.wait_for(parked=0, owed=0, lag_events=0)
+    assert receiver.accepted == []
+
+
 def test_a_target_that_rejects_everything_has_nothing_parked(shop, webhook, receiver):
     sink, cursor = webhook(retries=1), cursor_now(shop)
     receiver.answer = 500
@@ -186,9 +197,8 @@ def test_a_sink_reads_no_further_while_it_owes_1000(shop, webhook, receiver):
     receiver.require_in_order(shop.events(cursor=cursor))
 
 
-@pytest.mark.stores("embedded", "mysql")
 def test_owed_and_parked_events_outlast_a_stop_and_a_kill(receiver, deployment):
-    server = deployment.start(lease=1)
+    server = deployment.start()
     shop = stocked(server)
     sink = add_webhook(shop, receiver, retries=1)
     parked, cursor = park(sink, receiver), cursor_now(shop)

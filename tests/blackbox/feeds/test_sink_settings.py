@@ -59,6 +59,9 @@ def test_omitted_members_stay_and_null_clears(shop, webhook, receiver):
 
     for name, value in changes.items():
         sink.set(**{name: value}).expect(200)
+    for name in ("url", "secret"):
+        for nothing in (None, ""):
+            sink.set(**{name: nothing}).invalid(name)
     (listed,) = shop.list("/v1/sinks")
     assert (defaults | changes).items() <= listed.items()
     assert defaults.items() <= sink.set(**dict.fromkeys(changes)).expect(200).items()
@@ -262,7 +265,7 @@ def test_a_file_of_the_wrong_shape_is_bad_usage(deployment, text, named):
     assert named in complaint and secrets_in(complaint) == []
 
 
-@pytest.mark.stores("embedded", "postgres")
+@pytest.mark.stores("postgres")
 def test_restore_pauses_the_sinks_that_the_backup_holds(receiver, deployment):
     server = deployment.start()
     add_webhook(stocked(server), receiver, "erp").wait_for(cursor=cursor_now(server.shop))

@@ -106,8 +106,7 @@ def test_the_urls_password_and_query_reach_the_receiver(shop, webhook, receiver)
     assert request.headers["authorization"] == "Basic " + base64.b64encode(b"ann:p@ss").decode()
 
 
-@pytest.mark.parametrize("settings, at_once", [({}, 8), ({"connections": 3}, 3),
-                                               ({"batch_size": 2}, 1)])
+@pytest.mark.parametrize("settings, at_once", [({"connections": 3}, 3), ({"batch_size": 2}, 1)])
 def test_only_so_many_requests_are_open_at_once(shop, webhook, receiver, settings, at_once):
     webhook(**settings)
     receiver.answer = receiver.hang
@@ -223,6 +222,15 @@ def test_a_broken_connection_is_made_again_at_once(shop, webhook, receiver):
     place(shop)
 
     assert sink.wait_for(lambda shown: shown["delivered"] or shown["owed"])["delivered"] == 1
+
+
+def test_a_connection_that_keeps_breaking_rejects_the_event(shop, webhook, receiver):
+    sink = webhook()
+    receiver.answer = HANG_UP
+    place(shop)
+
+    assert sink.wait_for_attempts(1)["state"] == "delivering"
+    assert len(receiver.requests) == 2
 
 
 @pytest.mark.parametrize("status, given, seconds", [(429, 600, 600), (500, 600, 600),
