@@ -97,10 +97,12 @@ def listening_url(log: Path) -> str | None:
 
 
 @contextlib.contextmanager
-def serving(folder: Path, store: str | None = None) -> Iterator[Holdfast]:
+def serving(folder: Path, store: str | None = None,
+            config: Path | None = None) -> Iterator[Holdfast]:
     log = folder / "log"
     command: list[str | Path] = [BUILD / "holdfast", "serve", "--data", folder / "data",
-                                 "--listen", "127.0.0.1:0", *(["--store", store] if store else [])]
+                                 "--listen", "127.0.0.1:0", *(["--store", store] if store else []),
+                                 *(["--config", str(config)] if config else [])]
     environment = os.environ | {"HOLDFAST_ADMIN_KEY": wrk.KEY}
     with log.open("w") as stderr, running(command, stderr=stderr, env=environment) as process:
         wait_until(lambda: process.poll() is not None or '"listening"' in log.read_text(),

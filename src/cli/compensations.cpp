@@ -4,23 +4,16 @@
 #include "base/json_writer.h"
 #include "cli/commands.h"
 #include "cli/environment.h"
+#include "cli/printing.h"
 #include "cli/remote.h"
 #include "domain/limits.h"
 
 namespace holdfast::cli {
 namespace {
 
-void print(simdjson::dom::element item, Output output) {
-  if (output == Output::json) return fmt::print("{}\n", simdjson::minify(item));
-  fmt::print("{}  {}  {} {}  {} of {}  {} attempts  {}\n", text_of(item["id"]),
-             text_of(item["state"]), text_of(item["kind"]), text_of(item["reference"]),
-             to_string(quantity_of(item["quantity"])), text_of(item["sku"]),
-             uint64_t(item["attempts"]), text_of(item["cause"]));
-}
-
 // True if any is left failed.
 bool act_on(std::span<const std::string> ids, const CompensationsOptions& options, Remote& remote,
-            Output output) {
+            ItemTable& table) {
   bool any_failed = false;
   for (size_t at_once = limits::page_items; !ids.empty();) {
     const auto some = ids.first(std::min(ids.size(), at_once));
@@ -37,7 +30,7 @@ bool act_on(std::span<const std::string> ids, const CompensationsOptions& option
     }
     const simdjson::dom::array items = remote.accepted(std::move(response)).json["items"];
     for (const simdjson::dom::element item : items) {
-      print(item, output);
+      table.add(item);
       any_failed = any_failed || text_of(item["state"]) == "failed";
     }
     ids = ids.subspan(some.size());
@@ -54,11 +47,13 @@ int compensations(const CompensationsOptions& options, Output output) {
   Remote remote(std::chrono::minutes(5));
   if (!options.ids.empty() && !options.filters.empty())
     throw UsageError("give ids or filters, not both");
+  ItemTable table({"id", "state", "kind", "reference", "sku", "quantity", "attempts", "cause"},
+                  output);
   if (options.action == "list") {
     for (const std::string& id : options.ids)
-      print(remote.get("/v1/compensations/" + http::percent_encoded(id)).json, output);
+      table.add(remote.get("/v1/compensations/" + http::percent_encoded(id)).json);
     if (options.ids.empty())
-      remote.for_each_item(list, [&](simdjson::dom::element item) { print(item, output); });
+      remote.for_each_item(list, [&](simdjson::dom::element item) { table.add(item); });
     return 0;
   }
 
@@ -66,12 +61,12 @@ int compensations(const CompensationsOptions& options, Output output) {
   if (options.ids.empty() && !options.filters.contains("state")) {
     throw UsageError("name the compensations by id, or with --state and any other filters");
   }
-  bool any_failed = act_on(options.ids, options, remote, output);
+  bool any_failed = act_on(options.ids, options, remote, table);
   if (options.ids.empty()) {
     remote.for_each_page(list, [&](simdjson::dom::array items) {
       std::vector<std::string> ids;
       for (const simdjson::dom::element item : items) ids.emplace_back(text_of(item["id"]));
-      any_failed = act_on(ids, options, remote, output) || any_failed;
+      any_failed = act_on(ids, options, remote, table) || any_failed;
     });
   }
   return any_failed ? 1 : 0;

@@ -12,6 +12,7 @@ namespace holdfast::cli {
 namespace fs = std::filesystem;
 
 fs::path default_data_directory() {
+  if (const auto data = environment("HOLDFAST_DATA")) return *data;
   if (const auto data_home = environment("XDG_DATA_HOME")) return fs::path(*data_home) / "holdfast";
   if (const auto home = environment("HOME")) return fs::path(*home) / ".local/share/holdfast";
   return "/var/lib/holdfast";

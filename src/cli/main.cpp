@@ -2,6 +2,7 @@
 #include "cli/data_directory.h"
 #include "cli/environment.h"
 #include "cli/options.h"
+#include "cli/verb_call.h"
 
 namespace holdfast::cli {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 class Commands {
  public:
   explicit Commands(CLI::App& app) : app_(app) {
+    add_verbs(app, status_);
     add_sales();
     add_returns();
     add_upkeep();

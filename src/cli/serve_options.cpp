@@ -51,7 +51,7 @@ void read_section(const std::string& section, const toml::node& tables, const au
 // CLI11's own reader is not TOML, and passes over some of what it misreads.
 class TomlConfig final : public CLI::ConfigBase {
  public:
-  explicit TomlConfig(feeds::FeedOptions& feeds) : feeds_(feeds) {}
+  TomlConfig(const CLI::App& app, feeds::FeedOptions& feeds) : app_(app), feeds_(feeds) {}
 
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
     toml::table table;
@@ -73,6 +73,10 @@ class TomlConfig final : public CLI::ConfigBase {
         throw CLI::ConfigError(
             fmt::format("--config: {} must be a string or a whole number", key.str()));
       }
+      // CLI11 would let the file win.
+      const bool is_overridden = environment(variable_for(std::string(key)).c_str()) &&
+                                 app_.get_option_no_throw("--" + std::string(key)) != nullptr;
+      if (is_overridden) continue;
       items.push_back(
           {{},
            std::string(key),
@@ -82,6 +86,7 @@ class TomlConfig final : public CLI::ConfigBase {
   }
 
  private:
+  const CLI::App& app_;
   feeds::FeedOptions& feeds_;
 };
 
@@ -102,8 +107,7 @@ void add_serve_options(CLI::App& app, ServeOptions& options) {
       ->default_str(options.data);
   app.add_option("--store", options.store_url,
                  "A postgres:// or mysql:// database, in place of the embedded store")
-      ->type_name("URL")
-      ->envname("HOLDFAST_STORE");
+      ->type_name("URL");
   add_database_access(app, options.database_access);
   app.add_option("--listen", options.listen, "Port 0 takes any that is free")
       ->type_name("HOST:PORT")
@@ -147,11 +151,17 @@ int parse_and_serve(int argc, char** argv) {
   ServeOptions options;
   add_serve_options(app, options);
   add_compensation_options(app, options);
+  for (CLI::Option* option : app.get_options()) {
+    if (option != app.get_help_ptr()) option->envname(variable_for(option->get_single_name()));
+  }
+  app.footer("The command line wins over the environment, and that over the file.");
+  const std::optional<std::string> file = environment("HOLDFAST_CONFIG");
   app.set_config(
-         "--config", "",
-         "TOML with these names as keys, and any sinks and consumers; the command line wins")
+         "--config", file.value_or(""),
+         "TOML with these names as keys, and any sinks and consumers; or set HOLDFAST_CONFIG",
+         /*config_required=*/file.has_value())
       ->type_name("FILE");
-  app.config_formatter(std::make_shared<TomlConfig>(options.feeds));
+  app.config_formatter(std::make_shared<TomlConfig>(app, options.feeds));
   app.allow_config_extras(CLI::config_extras_mode::error);
   try {
     app.parse(argc, argv);

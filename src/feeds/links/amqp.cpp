@@ -5,6 +5,7 @@
 #include <amqp_tcp_socket.h>
 #include <fmt/core.h>
 #include <openssl/ssl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -182,7 +183,14 @@ class Amqp::State {
 
 Amqp::Amqp(const LinkOptions& options) : state_(std::make_unique<State>(options)) {}
 
-Amqp::~Amqp() = default;
+// Otherwise the last acknowledgements could be lost with the socket.
+Amqp::~Amqp() {
+  pollfd socket{amqp_get_sockfd(state_->get()), POLLOUT, 0};
+  if (poll(&socket, 1, 0) != 1 || socket.revents != POLLOUT) return;
+  timeval patience = timeval_of(std::chrono::milliseconds(500));
+  amqp_set_rpc_timeout(state_->get(), &patience);
+  amqp_connection_close(state_->get(), AMQP_REPLY_SUCCESS);
+}
 
 void Amqp::require_exchange(const std::string& name) {
   state_->require([&](amqp_boolean_t passive) {

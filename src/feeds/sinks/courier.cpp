@@ -112,6 +112,8 @@ void Courier::run() {
     const bool has_missed_news = wants_news_ && end_ != end;
     if (!has_missed_news) changed_.wait_until(lock, next_at, [&] { return has_news_; });
   }
+  lock.unlock();
+  outlet_.reset();  // Closing may wait for the other side.
   has_ended_ = true;
 }
 

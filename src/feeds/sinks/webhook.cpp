@@ -63,7 +63,9 @@ class Webhook final : public Outlet {
       case Blame::nobody: message.verdict = Message::Verdict::delivered; break;
       case Blame::connection: break;
       case Blame::event: message.reject(result.problem()); break;
-      case Blame::endpoint: failure_ = result; break;
+      case Blame::endpoint:
+        if (!failure_ || wait_asked_by(result) > wait_asked_by(*failure_)) failure_ = result;
+        break;
     }
   }
 
@@ -123,6 +125,10 @@ class Webhook final : public Outlet {
       case 501: return Blame::event;
       default: return Blame::endpoint;
     }
+  }
+
+  static std::optional<std::chrono::seconds> wait_asked_by(const PostResult& result) {
+    return result.status == 410 ? std::chrono::seconds::max() : result.retry_after;
   }
 
   static LinkError error_of(const PostResult& result) {
