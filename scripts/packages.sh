@@ -18,6 +18,7 @@ database_packages=(
 # fetch_brokers brings the other servers.
 broker_packages=(redis-tools python3-pika python3-redis)
 test_packages=(libgtest-dev python3-pytest python3-pytest-xdist curl strace)
+php_packages=(php-cli php-curl)
 lint_packages=(
   "clang-format-$clang_version" "clang-tidy-$clang_version" flake8 libgtest-dev mypy
   python3-typeshed shellcheck
@@ -143,6 +144,33 @@ fetch_brokers() {
   if [[ ! -d build/tools/rabbitmq-server ]] && command -v apt-get >/dev/null; then update_lists; fi
   fetch_server rabbitmq-server '^erlang-'
   fetch_server clickhouse-server '^clickhouse-'
+}
+
+# PHP comes with a timer that clears old sessions. One that was there before stays as it is.
+install_php() {
+  local had_timer=false
+  if is_installed php-common; then had_timer=true; fi
+  install_missing "${php_packages[@]}"
+  if $had_timer || ! is_installed php-common || [[ ! -d /run/systemd/system ]]; then return; fi
+  as_root systemctl --quiet disable --now phpsessionclean.timer
+}
+
+# Debian has no k6.
+fetch_k6() {
+  if command -v k6 >/dev/null || [[ -x build/tools/k6/bin/k6 ]]; then return; fi
+  if ! command -v micromamba >/dev/null; then
+    echo "There is no k6, and no micromamba to install it, so what needs it is skipped." >&2
+    return
+  fi
+  echo "Fetching conda-forge's k6 into build/tools." >&2
+  micromamba create --yes --quiet --prefix "$PWD/build/tools/k6" --channel conda-forge k6=1 >&2 ||
+    echo "k6 could not be installed, so what needs it is skipped." >&2
+}
+
+install_example_tools() {
+  command -v java >/dev/null || install_missing default-jdk-headless
+  install_php
+  fetch_k6
 }
 
 install_node_modules() {
