@@ -1,4 +1,5 @@
-# Holdfast's built-in alerts, for Prometheus. docs/runbook.md says what to do about each.
+# Holdfast's built-in alerts, and two for consumers, as Prometheus rules.
+# docs/runbook.md says what to do about each.
 groups:
   - name: holdfast
     rules:
@@ -40,3 +41,29 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Discrepancies found by a check: {{ $value }}. Run holdfast check."
+
+      # The server judges this itself, since each sink has its own lag_alert_seconds.
+      - alert: HoldfastSinkLag
+        expr: max by (job) (holdfast_alerts_firing{kind="sink_lag"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Sinks that are behind: {{ $value }}. GET /v1/alerts names them."
+
+      - alert: HoldfastSinkRejections
+        expr: max by (job, sink) (holdfast_sink_parked) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Parked events or refused SKUs of the sink {{ $labels.sink }}: {{ $value }}."
+
+      - alert: HoldfastDeadLetters
+        expr: sum by (job, consumer) (increase(holdfast_consumer_messages_total{result="dead"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The consumer {{ $labels.consumer }} has new dead letters."
+
+      - alert: HoldfastConsumerCutOff
+        expr: max by (job, consumer) (holdfast_consumer_connected) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No node's consumer {{ $labels.consumer }} is connected to its broker."

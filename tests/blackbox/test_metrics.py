@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support.clock import wait_until
 from support.metrics import figures, scrape
 from support.shop import action, freeze, goods_back, order, setting
 
@@ -14,6 +15,8 @@ ROOT = Path(__file__).parents[2]
 RULES = ROOT / "deploy/prometheus-rules.yml"
 DASHBOARD = json.loads((ROOT / "deploy/grafana-dashboard.json").read_text())
 QUERIES = [target["expr"] for panel in DASHBOARD["panels"] for target in panel["targets"]]
+
+pytest_plugins = ["support.receiver"]
 
 # Each node counts only what it does itself.
 pytestmark = pytest.mark.one_node
@@ -78,8 +81,26 @@ def test_the_dashboards_queries_parse(tmp_path):
     promtool("check", "rules", tmp_path / "rules.yml")
 
 
-def test_the_rules_and_the_dashboard_use_only_metrics_that_exist(shop):
+@pytest.mark.one_store
+def test_the_rules_the_dashboard_and_the_manual_agree_with_what_is_served(
+        new_receiver, deployment, tmp_path):
+    # Sinks and consumers have their series whether or not they can connect.
+    closed = new_receiver(listening=False)
+    (config := tmp_path / "holdfast.toml").write_text(f"""
+        sinks.out = {{kind = "redis", url = "redis://{closed.address}"}}
+        consumers.in = {{kind = "redis", url = "redis://{closed.address}", role = "storefront"}}
+    """)
+    shop = deployment.start(config=config).shop
     shop.receive({"MUG": 1})
-    served = {name.split("{")[0] for name in figures(shop)}
-    used = set(re.findall(r"(?<!:)holdfast_(\w+)", " ".join([RULES.read_text(), *QUERIES])))
-    assert len(used) > 10 and used <= served
+    wait_until(lambda: 'sink_parked{sink="out"}' in figures(shop), "the sink's series")
+    series = set(figures(shop))
+
+    queries = " ".join([RULES.read_text(), *QUERIES])
+    used = set(re.findall(r"(?<!:)holdfast_(\w+)", queries))
+    assert len(used) > 10 and used <= {name.split("{")[0] for name in series}
+    assert set(re.findall(r"alerts_firing{.*?}", queries)) <= series
+
+    names = re.findall(r"# TYPE holdfast_(\w+)", scrape(shop))
+    kinds = re.findall(r'alerts_firing{kind="(\w+)"}', scrape(shop))
+    documented = re.findall(r"`(\w+)[`{]", (ROOT / "docs/monitoring.md").read_text())
+    assert kinds and set(names + kinds) <= set(documented)
