@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import os
 import random
 import time
 from collections.abc import Callable
@@ -25,6 +26,7 @@ SINKS: dict[str, MakeTarget] = {
     "Webhook, 1,000 a request": functools.partial(targets.webhook, 1_000),
     "RabbitMQ": targets.rabbitmq, "Redis": targets.redis, "ClickHouse": targets.clickhouse,
     "Mirror": targets.mirror}
+DELIVERED = 'sink_delivered_total{sink="bench"}'
 QUEUED_ORDERS = 200_000
 
 
@@ -41,6 +43,7 @@ def attach(server: holdfast.Holdfast, target: Target) -> None:
     server.call("/v1/sinks/bench", target.settings)
     server.call("/v1/orders", an_order(0))
     wait_until(lambda: status(server, "lag_events") == 0, "the sink's first delivery")
+    os.sync()  # So that the run does not pay for setting up the target.
 
 
 def sinks(plan: Plan) -> None:
@@ -52,8 +55,10 @@ def sinks(plan: Plan) -> None:
     def time_with(make_target: MakeTarget, load: wrk.Load, lags: list[float]) -> Speed:
         with make_target() as target, holdfast.fresh() as server:
             attach(server, target)
+            undelivered_before = server.events() - server.metric(DELIVERED)
             speed = server.time(load, plan.seconds)
-            lags.append(status(server, "lag_events") / speed.rate)
+            undelivered = server.events() - server.metric(DELIVERED) - undelivered_before
+            lags.append(undelivered / speed.rate)
             return speed
 
     for way, load in (("An order a request", SINGLE), ("256 a request", BATCH)):
@@ -76,11 +81,10 @@ def sink_rates(plan: Plan) -> None:
             server.call("/v1/sinks/bench/pause", {})
             server.time(BATCH, 2)
             backlog = status(server, "lag_events")
-            counter = 'sink_delivered_total{sink="bench"}'
-            before = server.metric(counter)
+            before = server.metric(DELIVERED)
             server.call("/v1/sinks/bench/resume", {})
             started = time.perf_counter()
-            while ((delivered := server.metric(counter) - before) < backlog
+            while ((delivered := server.metric(DELIVERED) - before) < backlog
                    and time.perf_counter() - started < plan.seconds):
                 time.sleep(0.02)
             show(name, f"{delivered / (time.perf_counter() - started):>9,.0f} a second")

@@ -51,14 +51,20 @@ void Redis::add(std::span<const std::string_view> words) {
     unsent_ += word;
     unsent_ += "\r\n";
   }
-  ++unsent_count_;
+  ++unanswered_;
+  // So that the server works on the first commands while the rest are written.
+  if (unsent_.size() >= 65'536) send();
+}
+
+void Redis::send() {
+  stream_.send(unsent_.view());
+  unsent_.clear();
 }
 
 Redis::Reply Redis::run(std::string_view tolerated) {
-  stream_.send(unsent_.view());
-  unsent_.clear();
-  Reply reply{nullptr, freeReplyObject};
-  for (size_t left = std::exchange(unsent_count_, 0); left > 0; --left) {
+  send();
+Reply reply{nullptr, freeReplyObject};
+  for (size_t left = std::exchange(unanswered_, 0); left > 0; --left) {
     reply = read_reply();
     const redisReply* error = error_in(*reply);
     if (error != nullptr && (tolerated.empty() || !text_of(*error).starts_with(tolerated)))

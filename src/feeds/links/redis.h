@@ -25,13 +25,14 @@ class Redis {
   Reply run(std::string_view tolerated = {});
 
  private:
-  Reply read_reply();
+  void send();
+Reply read_reply();
 
   Stream stream_;
   std::unique_ptr<redisReader, decltype(&redisReaderFree)> reader_{redisReaderCreate(),
                                                                    redisReaderFree};
   Buffer unsent_;
-  size_t unsent_count_ = 0;
+  size_t unanswered_ = 0;
 };
 
 inline std::string_view text_of(const redisReply& reply) { return {reply.str, reply.len}; }
