@@ -25,6 +25,7 @@ struct Client::State {
     std::string output;
     std::optional<beast::http::response_parser<beast::http::string_body>> parser;
     OnResponse on_response;
+    std::function<std::string()> next_piece;  // For an upload.
   };
 
   void require_ok(error_code error) const {
@@ -43,7 +44,36 @@ struct Client::State {
                               });
   }
 
+  Link& idle_link() {
+    if (idle.empty()) return links.emplace_back(io);
+    Link& link = *idle.back();
+    idle.pop_back();
+    return link;
+  }
+
+  void start(Link& link, OnResponse on_response) {
+    link.on_response = std::move(on_response);
+    link.stream.expires_after(timeout);
+    link.stream.socket().is_open() ? write(link) : connect(link);
+  }
+
+  // A failure here is left for the read to report, since a refusal may be what caused it.
+  void write_pieces(Link& link) {
+    asio::async_write(link.stream, asio::buffer(link.output),
+                      [this, &link](error_code error, size_t /*bytes*/) {
+                        if (error || !link.next_piece) return;
+                        const std::string piece = link.next_piece();
+                        if (piece.empty()) link.next_piece = {};
+                        link.output = fmt::format("{:x}\r\n{}\r\n", piece.size(), piece);
+                        write_pieces(link);
+                      });
+  }
+
   void write(Link& link) {
+    if (link.next_piece) {
+      write_pieces(link);
+      return read(link);
+    }
     asio::async_write(link.stream, asio::buffer(link.output),
                       [this, &link](error_code error, size_t /*bytes*/) {
                         require_ok(error);
@@ -57,7 +87,7 @@ struct Client::State {
         link.stream, link.input, *link.parser, [this, &link](error_code error, size_t /*bytes*/) {
           require_ok(error);
           auto& message = link.parser->get();
-          if (!message.keep_alive()) link.stream.close();
+          if (std::exchange(link.next_piece, {}) || !message.keep_alive()) link.stream.close();
           idle.push_back(&link);
           std::exchange(link.on_response,
                         {})({static_cast<int>(message.result_int()), std::move(message.body())});
@@ -84,8 +114,7 @@ Client::Client(const std::string& url, const std::string& key, std::chrono::seco
   state_->port = parsed->has_port() ? std::string(parsed->port()) : "80";
   state_->prefix = std::string(parsed->encoded_path());
   if (state_->prefix.ends_with('/')) state_->prefix.pop_back();
-  state_->headers = fmt::format(
-      "Host: {}\r\nAuthorization: Bearer {}\r\nContent-Type: application/json\r\n", authority, key);
+  state_->headers = fmt::format("Host: {}\r\nAuthorization: Bearer {}\r\n", authority, key);
   state_->timeout = timeout;
 }
 
@@ -93,15 +122,12 @@ Client::~Client() = default;
 
 void Client::send(Method method, const std::string& target, std::string body,
                   OnResponse on_response) {
-  if (state_->idle.empty()) state_->idle.push_back(&state_->links.emplace_back(state_->io));
-  State::Link& link = *state_->idle.back();
-  state_->idle.pop_back();
-  link.output = fmt::format("{} {}{} HTTP/1.1\r\n{}Content-Length: {}\r\n\r\n{}",
-                            method == Method::post ? "POST" : "GET", state_->prefix, target,
-                            state_->headers, body.size(), body);
-  link.on_response = std::move(on_response);
-  link.stream.expires_after(state_->timeout);
-  link.stream.socket().is_open() ? state_->write(link) : state_->connect(link);
+  State::Link& link = state_->idle_link();
+  link.output = fmt::format(
+      "{} {}{} HTTP/1.1\r\n{}Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{}",
+      method == Method::post ? "POST" : "GET", state_->prefix, target, state_->headers, body.size(),
+      body);
+  state_->start(link, std::move(on_response));
 }
 
 void Client::run() {
@@ -112,6 +138,18 @@ void Client::run() {
 Response Client::fetch(Method method, const std::string& target, std::string body) {
   Response result;
   send(method, target, std::move(body), [&](Response response) { result = std::move(response); });
+  run();
+  return result;
+}
+
+Response Client::upload(const std::string& target, std::function<std::string()> next_piece) {
+  State::Link& link = state_->idle_link();
+  link.output = fmt::format(
+      "POST {}{} HTTP/1.1\r\n{}Content-Type: text/csv\r\nTransfer-Encoding: chunked\r\n\r\n",
+      state_->prefix, target, state_->headers);
+  link.next_piece = std::move(next_piece);
+  Response result;
+  state_->start(link, [&](Response response) { result = std::move(response); });
   run();
   return result;
 }

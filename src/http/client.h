@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <stdexcept>
 
 #include "http/message.h"
@@ -28,6 +29,8 @@ class Client {
   void run();
 
   Response fetch(Method method, const std::string& target, std::string body = {});
+  // Posts a CSV file whose bytes `next_piece` gives, until it gives none or the server answers.
+  Response upload(const std::string& target, std::function<std::string()> next_piece);
 
  private:
   struct State;

@@ -14,6 +14,7 @@ using ParseError = boost::beast::http::error;
 
 constexpr size_t header_bytes_max = size_t{32} * 1024;
 constexpr size_t small_body_bytes = size_t{64} * 1024;
+constexpr size_t piece_bytes = size_t{256} * 1024;
 constexpr size_t turned_away_max = 64;
 constexpr size_t idle_buffer_bytes = 2048;
 constexpr size_t bytes_that_earn_a_second = size_t{16} * 1024;
@@ -41,9 +42,9 @@ void Connection::start() {
 void Connection::await_request() {
   parser_.emplace(request_);
   parser_->header_limit(header_bytes_max);
-  parser_->body_limit(loop_.shared.options.body_bytes_max);
+  parser_->body_limit(UINT64_MAX);  // Until the head shows which limit applies.
   head_bytes_ = 0;
-  head_accepted_ = false;
+  head_accepted_ = streams_body_ = false;
   phase_ = Phase::idle;
   deadline_ = loop_.now() + loop_.shared.options.idle_timeout;
   if (input_.size() > 0) {
@@ -95,6 +96,10 @@ void Connection::parse() {
     if (!head_accepted_ && parser_->is_header_done() && !accept_head()) return;
   }
   if (request_.body.size() > held_bytes_ && !accept_body_bytes(request_.body.size())) return;
+  if (wanted_piece_ && (parser_->is_done() || request_.body.size() >= piece_bytes)) {
+    start_handling();
+    return hand_over(std::exchange(request_.body, {}));
+  }
   parser_->is_done() ? dispatch() : read_more();
 }
 
@@ -105,6 +110,12 @@ bool Connection::accept_head() {
     return false;
   }
   const size_t size = parser_->content_length().value_or(0);
+  streams_body_ = loop_.shared.handler->streams_body(request_);
+  parser_->body_limit(body_bytes_max());
+  if (size > body_bytes_max()) {
+    refuse_malformed(ParseError::body_limit);
+    return false;
+  }
   refusal_ = loop_.shared.handler->screen(request_);
   if (refusal_) {
     parser_->discards_body = true;
@@ -112,9 +123,9 @@ bool Connection::accept_head() {
     respond(*std::exchange(refusal_, {}), false);
     return false;
   }
-  if (!accept_body_bytes(size)) return false;
+  if (!accept_body_bytes(streams_body_ ? 0 : size)) return false;
   // With room for the padding that a JSON parser wants.
-  if (size > 0) request_.body.reserve(size + 64);
+  if (size > 0 && !streams_body_) request_.body.reserve(size + 64);
   if (parser_->expects_continue && !parser_->is_done()) {
     constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
     error_code error;
@@ -123,7 +134,32 @@ bool Connection::accept_head() {
       return false;
     }
   }
-  return true;
+  if (!streams_body_) return true;
+  dispatch();
+  return false;
+}
+
+size_t Connection::body_bytes_max() const {
+  const ServerOptions& options = loop_.shared.options;
+  return streams_body_ ? options.streamed_body_bytes_max : options.body_bytes_max;
+}
+
+// Nothing is read until the handler asks, so a fast client waits in its socket, not in memory.
+std::optional<std::string> Connection::next_body_piece() {
+  std::promise<std::optional<std::string>> wanted;
+  auto piece = wanted.get_future();
+  resume([this, wanted = std::move(wanted)]() mutable -> std::optional<Response> {
+    wanted_piece_ = std::move(wanted);
+    phase_ = Phase::reading;
+    start_transfer();
+    parse();
+    return std::nullopt;
+  });
+  return piece.get();
+}
+
+void Connection::hand_over(std::optional<std::string> piece) {
+  if (wanted_piece_) std::exchange(wanted_piece_, {})->set_value(std::move(piece));
 }
 
 bool Connection::accept_body_bytes(size_t bytes) {
@@ -135,10 +171,14 @@ bool Connection::accept_body_bytes(size_t bytes) {
   return false;
 }
 
-void Connection::dispatch() {
+void Connection::start_handling() {
   phase_ = Phase::handling;
   dispatched_at_ = std::chrono::steady_clock::now();
   deadline_ = loop_.now() + long_wait;
+}
+
+void Connection::dispatch() {
+  start_handling();
   loop_.end_round_soon();
   std::optional<Response> response = std::exchange(refusal_, {});
   if (!response) response = loop_.shared.handler->handle(request_, shared_from_this());
@@ -151,6 +191,7 @@ bool Connection::make_room(size_t reply_bytes) {
 }
 
 void Connection::continue_with(Render render) {
+  if (phase_ != Phase::handling) return;  // A streamed body broke off.
   std::optional<Response> response = render();
   if (!response) return loop_.end_round_soon();
   respond(std::move(*response), parser_->keep_alive());
@@ -158,8 +199,7 @@ void Connection::continue_with(Render render) {
 
 void Connection::refuse_malformed(error_code error) {
   if (error == ParseError::body_limit) {
-    return refuse_and_close(
-        413, fmt::format("The body is over {} bytes.", loop_.shared.options.body_bytes_max));
+    return refuse_and_close(413, fmt::format("The body is over {} bytes.", body_bytes_max()));
   }
   if (error == ParseError::header_limit) {
     return refuse_and_close(
@@ -177,7 +217,8 @@ void Connection::respond(Response response, bool keep_open) {
                                     phase_ == Phase::handling
                                         ? std::chrono::steady_clock::now() - dispatched_at_
                                         : Instant::duration());
-  keeps_open_ = keep_open && !loop_.draining();
+  hand_over(std::nullopt);
+  keeps_open_ = keep_open && parser_->is_done() && !loop_.draining();
   if (request_.body.capacity() > idle_buffer_bytes) std::string().swap(request_.body);
   const auto reason = obsolete_reason(static_cast<boost::beast::http::status>(response.status));
   output_head_.clear();
@@ -253,6 +294,7 @@ void Connection::close() {
   if (std::exchange(phase_, Phase::closed) == Phase::closed) return;
   error_code ignored;
   socket_.close(ignored);
+  hand_over(std::nullopt);
   hold(0);
   --loop_.shared.connections;
   loop_.forget(shared_from_this());

@@ -2,6 +2,8 @@
 
 #include <boost/beast/core/flat_buffer.hpp>
 
+#include <future>
+
 #include "http/loop.h"
 #include "http/request_parser.h"
 
@@ -15,6 +17,7 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   void start();
   void resume(Render render) override { loop_.deliver(shared_from_this(), std::move(render)); }
   bool make_room(size_t reply_bytes) override;
+  std::optional<std::string> next_body_piece() override;
   void continue_with(Render render);
 
   [[nodiscard]] bool is_late() const {
@@ -35,7 +38,10 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   // Each returns whether parsing goes on.
   bool accept_head();
   bool accept_body_bytes(size_t bytes);
+  void start_handling();
   void dispatch();
+  void hand_over(std::optional<std::string> piece);
+  [[nodiscard]] size_t body_bytes_max() const;
 
   void refuse_and_close(int status, std::string_view detail);
   void refuse_malformed(boost::system::error_code error);
@@ -60,6 +66,8 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   std::optional<RequestParser> parser_;
   size_t head_bytes_ = 0;
   bool head_accepted_ = false;
+  bool streams_body_ = false;
+  std::optional<std::promise<std::optional<std::string>>> wanted_piece_;
   std::optional<Response> refusal_;  // Sent once a small body has been skipped.
 
   std::string output_head_, output_body_;

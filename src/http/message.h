@@ -44,6 +44,10 @@ class Responder {
   // more.
   virtual bool make_room(size_t reply_bytes) = 0;
 
+  // For a body that is streamed: waits for its next bytes, which are empty at its end. Nothing if
+  // it broke off, and then no answer will be sent. Not for the connection's thread.
+  virtual std::optional<std::string> next_body_piece() { return std::nullopt; }
+
   // Set some time after the client has hung up, or at least has closed its side for sending.
   std::atomic<bool> abandoned = false;
 };
@@ -54,6 +58,8 @@ class Handler {
   virtual ~Handler() = default;
   // Sees a request before its body is read, and may refuse it.
   virtual std::optional<Response> screen(const Request& request) = 0;
+  // Whether it takes the body piece by piece, through the responder, in place of `request.body`.
+  virtual bool streams_body(const Request& /*request*/) { return false; }
   // Answers now, or else later through `responder`. `request` stays valid until then.
   virtual std::optional<Response> handle(Request& request,
                                          const std::shared_ptr<Responder>& responder) = 0;

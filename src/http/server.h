@@ -12,6 +12,7 @@ struct ServerOptions {
   size_t threads = 1;
   size_t connections_max = 20'000;
   size_t body_bytes_max = size_t{16} << 20;
+  size_t streamed_body_bytes_max = size_t{1} << 30;
   // Bodies being read and replies being written, over all connections.
   size_t held_bytes_max = size_t{192} << 20;
   // To send a request or take a reply. Every 16 KiB moved earns a second back.
