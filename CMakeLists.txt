@@ -77,7 +77,7 @@ holdfast_layer(files holdfast_wire absl::strings ${csv_library})
 holdfast_layer(http holdfast_base Boost::url absl::any_invocable)
 holdfast_layer(feeds holdfast_engine holdfast_wire CURL::libcurl OpenSSL::SSL PkgConfig::amqp
                PkgConfig::hiredis)
-holdfast_layer(api holdfast_feeds holdfast_http absl::strings OpenSSL::Crypto
+holdfast_layer(api holdfast_feeds holdfast_files holdfast_http absl::strings OpenSSL::Crypto
                PkgConfig::prometheus)
 
 embed_text(holdfast_feeds clickhouse_tables deploy/clickhouse/tables.sql)

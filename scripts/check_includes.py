@@ -13,7 +13,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "files": {"base", "domain", "wire"},
     "http": {"base"},
     "feeds": {"base", "domain", "store", "engine", "wire"},
-    "api": {"base", "domain", "store", "engine", "wire", "http", "feeds"},
+    "api": {"base", "domain", "store", "engine", "wire", "files", "http", "feeds"},
     "cli": {"base", "domain", "store", "engine", "wire", "files", "http", "feeds", "api"},
 }
 # Libraries that are slow to compile, or that one layer must hide from the others.

@@ -88,6 +88,7 @@ http::Response Api::refusal(int status, std::string_view detail) {
 void Api::prepare_to_stop() {
   stopping_ = true;
   parts_.checker.stop();
+  imports_.stop();
   parts_.events.stop_waiting();
 }
 
@@ -201,6 +202,12 @@ std::optional<http::Response> Api::serve(const Match& match, http::Request& requ
     case Special::backup_end:
       wire::parse_nothing(body);
       run_on(reporters_, [this, id = match.name()] { return backups_.end(id); });
+      break;
+    case Special::import_start: imports_.start(parameters, caller, responder); break;
+    case Special::import_list: parameters.require_none_left(); return imports_.list();
+    case Special::import_end:
+      wire::parse_nothing(body);
+      run_on(reporters_, [this, caller, id = match.name()] { return imports_.end(id, caller); });
       break;
     case Special::metrics:
       return http::Response{200, parts_.metrics.text() + feed_metrics(parts_.feeds),

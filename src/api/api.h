@@ -4,6 +4,7 @@
 #include "api/callers.h"
 #include "api/compensate.h"
 #include "api/event_feed.h"
+#include "api/imports.h"
 #include "api/metrics.h"
 #include "api/readers.h"
 #include "api/routes.h"
@@ -33,6 +34,9 @@ class Api final : public http::Handler {
   Api(Parts parts, ApiOptions options);
 
   std::optional<http::Response> screen(const http::Request& request) override;
+  bool streams_body(const http::Request& request) override {
+    return api::streams_body(request.method, Target(request.target).path);
+  }
   std::optional<http::Response> handle(http::Request& request, const Responder& responder) override;
   http::Response refusal(int status, std::string_view detail) override;
   void note_answer(const http::Request& request, int status,
@@ -41,7 +45,7 @@ class Api final : public http::Handler {
   }
   void end_round() override { parts_.engine.wake(); }
 
-  // Ends what could keep a stopping server waiting: long polls and checks.
+  // Ends what could keep a stopping server waiting: long polls, checks and imports.
   void prepare_to_stop();
 
  private:
@@ -57,6 +61,7 @@ class Api final : public http::Handler {
   Parts parts_;
   const ApiOptions options_;
   Backups backups_;
+  Imports imports_{parts_.store, parts_.engine};
   std::atomic<bool> stopping_ = false;
   Readers listers_{/*threads=*/2, /*queue_max=*/256};
   // Apart, so that what is long holds up no list.

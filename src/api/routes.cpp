@@ -45,6 +45,8 @@ Command parse_key_change(std::string&& id, wire::Body body) {
 constexpr wire::ParseCommand retry_parked = wire::parse_intervention<AuditAction::retry_parked>;
 constexpr wire::ParseCommand discard_parked = wire::parse_intervention<AuditAction::discard_parked>;
 
+constexpr std::string_view imports_path = "/v1/imports";
+
 // Searched in order, so the busiest come first.
 constexpr auto routes = std::to_array<Route>({
     {post, "/v1/orders", storefront, wire::parse_place_order},
@@ -133,6 +135,9 @@ constexpr auto routes = std::to_array<Route>({
     {post, "/v1/backup/start", admin, Special::backup_start},
     {get, "/v1/backup/{id}/file", admin, Special::backup_read},
     {post, "/v1/backup/{id}/end", admin, Special::backup_end},
+    {post, imports_path, operator_, Special::import_start},
+    {get, imports_path, viewer, Special::import_list},
+    {post, "/v1/imports/{id}/end", operator_, Special::import_end},
     {get, "/metrics", viewer, Special::metrics},
     {get, "/openapi.json", storefront, Special::openapi},
     {get, "/healthz", storefront, Special::health},
@@ -172,6 +177,10 @@ std::string name_of_route(size_t tag) {
   if (tag == 0) return "none";
   const Route& route = routes[tag - 1];
   return fmt::format("{} {}", route.method == get ? "GET" : "POST", route.pattern);
+}
+
+bool streams_body(http::Method method, std::string_view path) {
+  return method == post && path == imports_path;
 }
 
 bool needs_key(http::Method method, std::string_view path) {

@@ -24,6 +24,9 @@ enum class Special {
   backup_start,
   backup_read,
   backup_end,
+  import_start,
+  import_list,
+  import_end,
   metrics,
   openapi,
   health,
@@ -48,6 +51,7 @@ struct Match {
 
 // Its route is null if there is none.
 Match find_route(http::Method method, std::string_view path);
+bool streams_body(http::Method method, std::string_view path);
 bool needs_key(http::Method method, std::string_view path);
 MaybeRefusal check_role(const Route& route, Role role);
 std::span<const Route> all_routes();

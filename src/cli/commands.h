@@ -46,7 +46,19 @@ struct Period {
 };
 // `kind` is returns or stock.
 int report(const std::string& kind, const Period& period, Output output);
-int reconcile(const std::filesystem::path& file, const Period& period, Output output);
+int reconcile(const std::filesystem::path& file, const std::string& encoding, const Period& period,
+              Output output);
+
+struct ImportOptions {
+  std::filesystem::path file;
+  bool dry_run = false;
+  bool skip_bad_rows = false;
+  std::vector<std::string> map;                   // Each is FIELD=HEADER.
+  std::map<std::string, std::string> parameters;  // Those that go to the server as they are.
+};
+int import_file(const ImportOptions& options, Output output);
+// `kind` is stock, orders, returns or movements.
+int export_list(const std::string& kind, const Period& period, Output output);
 
 struct CompensationsOptions {
   std::string action;  // list, retry, force or discard.

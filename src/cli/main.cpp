@@ -7,6 +7,8 @@
 namespace holdfast::cli {
 namespace {
 
+constexpr const char* encoding_help = "Such as GB18030, windows-1252 or UTF-16; by default UTF-8";
+
 // Adds the commands to the parser, and holds their options.
 class Commands {
  public:
@@ -14,6 +16,7 @@ class Commands {
     add_verbs(app, status_);
     add_sales();
     add_returns();
+    add_files();
     add_upkeep();
   }
 
@@ -79,9 +82,39 @@ class Commands {
 
     CLI::App& compare =
         add("reconcile", "Compare a CSV list of returns, or of levels, with Holdfast",
-            [this] { return reconcile(argument_, period_, output_); });
+            [this] { return reconcile(argument_, encoding_, period_, output_); });
     compare.add_option("file", argument_)->required();
+    compare.add_option("--encoding", encoding_, encoding_help)->type_name("NAME");
     add_period(compare);
+  }
+
+  void add_files() {
+    CLI::App& in = add("import", "Set levels from a CSV file: a plain sheet, or a shop's export",
+                       [this] { return import_file(import_, output_); });
+    in.add_option("file", import_.file)->required();
+    in.add_flag("--dry-run", import_.dry_run, "Show the changes, and keep none");
+    in.add_flag("--skip-bad-rows", import_.skip_bad_rows, "Import the other rows");
+    in.add_option("--map", import_.map, "The header for sku, quantity, warehouse or committed")
+        ->type_name("FIELD=HEADER")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    for (const auto& [name, help] :
+         {std::pair<std::string, std::string>("encoding", encoding_help),
+          {"warehouse", "For rows that name none"},
+          {"basis", "on_hand, or net_of_committed if paid orders are already taken off"},
+          {"run", "The same levels take effect once under one name, however late"}}) {
+      in.add_option_function<std::string>(
+            "--" + name,
+            [this, key = name](const std::string& value) { import_.parameters[key] = value; }, help)
+          ->type_name("NAME");
+    }
+
+    CLI::App& out = add("export", "Print stock, orders, returns or movements as CSV or JSON Lines",
+                        [this] { return export_list(exported_, period_, output_); });
+    out.add_option("kind", exported_)
+        ->capture_default_str()
+        ->check(CLI::IsMember({"stock", "orders", "returns", "movements"}));
+    add_period(out);
   }
 
   void add_upkeep() {
@@ -115,7 +148,10 @@ class Commands {
   Output output_ = Output::text;
   std::string argument_;
   std::string data_ = default_data_directory();
+  std::string encoding_ = "UTF-8";
+  std::string exported_ = "stock";
   Period period_;
+  ImportOptions import_;
   DemoOptions demo_;
   ExtendHoldsOptions extension_;
   CompensationsOptions compensations_;

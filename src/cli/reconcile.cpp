@@ -3,10 +3,10 @@
 #include <set>
 
 #include "cli/commands.h"
-#include "cli/environment.h"
+#include "cli/input_file.h"
 #include "cli/remote.h"
 #include "files/lists.h"
-#include "files/sheet.h"
+#include "wire/input.h"
 #include "wire/replies.h"
 
 namespace holdfast::cli {
@@ -112,11 +112,14 @@ void compare_levels(Remote& remote, const Period& period,
 
 }  // namespace
 
-int reconcile(const std::filesystem::path& file, const Period& period, Output output) {
+int reconcile(const std::filesystem::path& file, const std::string& encoding, const Period& period,
+              Output output) {
   (void)period.query();  // Refuses a bad one by its own name.
   files::OutsideList list;
   try {
-    list = files::read_outside_list(file);
+    list = files::read_outside_list({open_input(file), files::Text(encoding)});
+  } catch (const wire::BadInput& error) {
+    throw UsageError("--encoding " + error.problem);
   } catch (const files::SheetError& error) {
     throw UsageError(fmt::format("{}: {}", file.string(), error.what()));
   }

@@ -16,11 +16,29 @@ namespace {
 constexpr std::array<std::string_view, 5> spaces = {" ", "\t", "\u00a0", "\u202f", "\u3000"};
 constexpr size_t number_bytes_max = 40;
 
-// The apostrophe is here too, so that writing and then reading gives any name back.
+bool is_digits(std::string_view text) { return std::ranges::all_of(text, absl::ascii_isdigit); }
+
+bool looks_rounded(std::string_view name) {
+  static const std::regex rounded(R"(\d([.,]\d+)?[Ee]\+\d\d)");
+  return name.size() <= number_bytes_max && name.find('+') != std::string_view::npos &&
+         std::regex_match(name.begin(), name.end(), rounded);
+}
+
+// Names that start with apostrophes are here too, so that writing and then reading gives any back.
 bool needs_apostrophe(std::string_view name) {
   const size_t start = name.find_first_not_of('\'');
-  return start != std::string_view::npos &&
-         std::string_view("=+-@").find(name[start]) != std::string_view::npos;
+  if (start == std::string_view::npos) return false;
+  const std::string_view rest = name.substr(start);
+  return std::string_view("=+-@\t\r").find(rest.front()) != std::string_view::npos ||
+         looks_rounded(rest) || (start > 0 && is_digits(rest));
+}
+
+// Digits, and perhaps a point that cannot be a thousands separator.
+bool is_plain_number(std::string_view cell) {
+  const size_t point = cell.find('.');
+  if (point == std::string_view::npos) return is_digits(cell);
+  const std::string_view fraction = cell.substr(point + 1);
+  return fraction.size() != 3 && is_digits(cell.substr(0, point)) && is_digits(fraction);
 }
 
 // Gives the form that JSON has.
@@ -31,6 +49,19 @@ std::string without_local_marks(std::string number, char delimiter) {
   static const std::regex point_groups(R"(-?[1-9]\d{0,2}(\.\d{3})+(,\d+)?)");
   for (const std::string_view space : spaces)
     absl::StrReplaceAll({{{space.data(), space.size()}, " "}}, &number);
+  // As a Chinese or Japanese keyboard types them.
+  absl::StrReplaceAll({{"０", "0"},
+                       {"１", "1"},
+                       {"２", "2"},
+                       {"３", "3"},
+                       {"４", "4"},
+                       {"５", "5"},
+                       {"６", "6"},
+                       {"７", "7"},
+                       {"８", "8"},
+                       {"９", "9"},
+                       {"．", "."}},
+                      &number);
   if (std::regex_match(number, spaced)) {
     absl::StrReplaceAll({{" ", ""}, {"'", ""}}, &number);
   } else if (std::regex_match(number, one_mark)) {
@@ -63,32 +94,37 @@ std::string_view trimmed(std::string_view cell) {
 }
 
 std::string plain_header(std::string_view cell) {
-  return absl::StrReplaceAll(absl::AsciiStrToLower({cell.data(), cell.size()}),
-                             {{" ", ""}, {"\u00a0", ""}, {"-", ""}, {"_", ""}});
+  std::string plain = absl::StrReplaceAll(absl::AsciiStrToLower({cell.data(), cell.size()}),
+                                          {{"\u00a0", ""}, {"\u3000", ""}});
+  std::erase_if(plain, [](char byte) {
+    return absl::ascii_isspace(byte) || byte == ',' || byte == '-' || byte == '_';
+  });
+  return plain;
 }
 
 std::string read_name_cell(std::string_view cell) {
-  static const std::regex rounded(R"(\d([.,]\d+)?E\+\d\d)");
   if (cell.empty())
     throw wire::BadInput{{}, "is blank. Fill it in, or remove the row if it is a total"};
-  if (cell.starts_with('\'') && needs_apostrophe(cell)) cell.remove_prefix(1);
-  wire::check_name(cell);
-  if (cell.find("E+") != std::string_view::npos &&
-      std::regex_match(cell.begin(), cell.end(), rounded)) {
+  if (looks_rounded(cell)) {
     throw wire::BadInput{{},
                          "is a long number that a spreadsheet has rounded. Export it again, with "
                          "the column as text"};
   }
+  if (cell.starts_with('\'') && needs_apostrophe(cell)) cell.remove_prefix(1);
+  wire::check_name(cell);
   return std::string(cell);
 }
 
 Quantity read_quantity_cell(std::string cell, char delimiter) {
   if (cell.empty()) throw wire::BadInput{{}, "is blank, which is not taken for 0. Fill it in"};
-  if (cell.starts_with('+')) cell.erase(0, 1);
-  if (cell.size() <= number_bytes_max &&
-      cell.find_first_not_of("0123456789") != std::string::npos) {
+  // WooCommerce puts an apostrophe before a minus.
+  if (cell.starts_with('+') || cell.starts_with('\'')) cell.erase(0, 1);
+  if (cell.size() <= number_bytes_max && !is_plain_number(cell))
     cell = without_local_marks(cell, delimiter);
-  }
+  if (cell.starts_with('.')) cell.insert(0, "0");
+  size_t zeros = 0;
+  while (cell[zeros] == '0' && absl::ascii_isdigit(cell[zeros + 1])) ++zeros;
+  cell.erase(0, zeros);
   const std::optional<Quantity> quantity = Quantity::parse(cell);
   if (!quantity || quantity->magnitude() > limits::counter) {
     throw wire::BadInput{{}, "must be a plain number, with at most 4 decimals"};
@@ -98,7 +134,7 @@ Quantity read_quantity_cell(std::string cell, char delimiter) {
 
 std::string write_name_cell(std::string_view name) {
   std::string text = std::string(needs_apostrophe(name) ? "'" : "").append(name);
-  if (text.find_first_of("\",;") == std::string::npos) return text;
+  if (text.find_first_of("\",;\t\r\n") == std::string::npos) return text;
   std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), '\0');
   csv_write(quoted.data(), quoted.size(), text.data(), text.size());
   return quoted;

@@ -1,33 +1,35 @@
 #include "files/lists.h"
 
-#include "files/sheet.h"
+#include "files/layouts.h"
 
 namespace holdfast::files {
 
-OutsideList read_outside_list(const std::filesystem::path& file) {
-  enum : size_t { sku, quantity, return_id, restocked, warehouse };
-  const std::array<Column, 5> columns = {{
-      {{"sku", "skuid", "商品编码"}},
-      {{"expectedqty", "onhand", "quantity", "qty", "closing", "stock", "库存数量", "数量"}},
-      {{"returnid", "return", "rma", "退货单号"}, false},
-      {{"actualqty"}, false},
-      {{"warehouse", "location", "仓库"}, false},
-  }};
-  OutsideList list;
-  const std::vector<bool> has = read_sheet(file, columns, [&](const SheetRow& row) {
+OutsideList read_outside_list(Sheet sheet) {
+  Names quantity_names = on_hand_names;
+  quantity_names.insert(quantity_names.begin(), "expectedqty");
+  const Header& header = sheet.find_header(
+      [&](const Header& row) { return row.find(sku_names) && row.find(quantity_names); },
+      one_of(sku_names) + "; " + one_of(quantity_names));
+  const size_t sku = *header.find(sku_names);
+  const size_t quantity = *header.find(quantity_names);
+  const Column return_id = header.find({"returnid", "return", "rma", "退货单号"});
+  const Column restocked = header.find({"actualqty"});
+  const Column warehouse = header.find(warehouse_names);
+
+  OutsideList list{.is_of_returns = return_id.has_value()};
+  sheet.for_each_row([&](const SheetRow& row) {
     const Quantity units = row.quantity(quantity);
-    if (row.has(return_id)) {
-      ListedUnits& listed = list.units[{row.name(return_id), row.name(sku)}];
+    if (return_id) {
+      ListedUnits& listed = list.units[{row.name(*return_id), row.name(sku)}];
       listed.received += units;
-      listed.restocked += row.has(restocked) ? row.quantity(restocked) : units;
+      listed.restocked += restocked ? row.quantity(*restocked) : units;
       return;
     }
-    const std::pair level(row.name(sku), row.has(warehouse) ? row.name(warehouse) : "");
+    const std::pair level(row.name(sku), warehouse ? row.name(*warehouse) : "");
     if (list.units.try_emplace(level, ListedUnits{units}).first->second.received != units) {
       row.refuse(sku, "has another figure in an earlier row. Keep one");
     }
   });
-  list.is_of_returns = has[return_id];
   return list;
 }
 

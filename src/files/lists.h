@@ -2,10 +2,9 @@
 
 // Another system's list of returns, or of levels, to compare with Holdfast.
 
-#include <filesystem>
 #include <map>
 
-#include "domain/quantity.h"
+#include "files/sheet.h"
 
 namespace holdfast::files {
 
@@ -23,6 +22,6 @@ struct OutsideList {
 };
 
 // Rows for one SKU of one return are summed. Throws SheetError.
-OutsideList read_outside_list(const std::filesystem::path& file);
+OutsideList read_outside_list(Sheet sheet);
 
 }  // namespace holdfast::files

@@ -4,8 +4,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <fstream>
-
 #include "base/json_writer.h"
 #include "files/cells.h"
 #include "wire/input.h"
@@ -14,164 +12,156 @@ namespace holdfast::files {
 namespace {
 
 constexpr size_t title_rows_max = 20;
-constexpr size_t file_bytes_max = size_t{1} << 30;
+constexpr size_t row_bytes_max = size_t{4} << 20;
+constexpr size_t bytes_parsed_at_once = 4096;
 
-using Cells = std::vector<std::string>;
-// Where each column stands in a row, if it is there.
-using Positions = std::vector<std::optional<size_t>>;
-
-// Hands over a text's rows, numbered as a spreadsheet would, while `visit` returns true. Returns
-// the number of a row whose quotes are broken.
-std::optional<size_t> parse_rows(std::string_view text, char delimiter,
-                                 const std::function<bool(size_t, const Cells&)>& visit) {
-  // The library is C, so nothing may throw inside its calls: they only gather.
-  struct Gathered {
-    std::vector<Cells> rows{1};
-    int last_end = 0;
-  } gathered;
-  const auto on_cell = [](void* bytes, size_t size, void* state) {
+// The library is C, so nothing may throw inside its calls: they only gather.
+struct Gathered {
+  static void on_cell(void* bytes, size_t size, void* state) {
     static_cast<Gathered*>(state)->rows.back().emplace_back(
         trimmed({static_cast<char*>(bytes), size}));
-  };
-  const auto on_row = [](int end, void* state) {
+  }
+  static void on_row(int end, void* state) {
     auto& [rows, last_end] = *static_cast<Gathered*>(state);
     const bool ends_crlf =
         std::exchange(last_end, end) == '\r' && end == '\n' && rows.back().empty();
-    if (!ends_crlf) rows.emplace_back();
-  };
+    const size_t width = rows.back().size();
+    if (!ends_crlf) rows.emplace_back().reserve(width);
+  }
+
+  std::vector<Cells> rows{1};
+  int last_end = 0;
+};
+
+// In quotes and cut short, so that no cell can pass for a message or flood one.
+std::string shown(std::string_view cell) {
+  size_t size = std::min<size_t>(cell.size(), 200);
+  while (!wire::is_utf8(cell.substr(0, size))) --size;
+  return to_json(cell.substr(0, size));
+}
+
+bool are_blank(std::span<const std::string> cells) {
+  return std::ranges::all_of(cells, &std::string::empty);
+}
+
+}  // namespace
+
+RowError::RowError(size_t row, const std::string& problem)
+    : SheetError(fmt::format("row {}: {}", row, problem)), row(row), problem(problem) {}
+
+std::string one_of(const Names& names) { return fmt::format("{}", fmt::join(names, " or ")); }
+
+Column Header::find(const Names& names) const {
+  const auto name = std::ranges::find_first_of(names, plain_cells);
+  if (name == names.end()) return std::nullopt;
+  if (std::ranges::count(plain_cells, *name) > 1)
+    throw SheetError(fmt::format("row {} has the column {} twice. Remove one.", row, *name));
+  return std::ranges::find(plain_cells, *name) - plain_cells.begin();
+}
+
+// Hands over rows, numbered as a spreadsheet would, while `visit` returns true. Returns the number
+// of a row that never ends.
+std::optional<size_t> Sheet::parse_rows(
+    char delimiter, const Source& next_text,
+    const std::function<bool(size_t, const Cells&)>& visit) const {
+  Gathered gathered;
   csv_parser parser{};
   csv_init(&parser, CSV_REPALL_NL);
   const std::unique_ptr<csv_parser, void (*)(csv_parser*)> freed(&parser, csv_free);
   csv_set_delim(&parser, delimiter);
+  csv_set_blk_size(&parser, bytes_parsed_at_once);
   csv_set_space_func(&parser, [](unsigned char byte) { return static_cast<int>(byte == ' '); });
 
   size_t number = 1;
+  size_t row_bytes = 0;
+  std::string text;
+  std::string_view left;
   for (bool at_end = false; !at_end;) {
-    const std::string_view piece = text.substr(0, 4096);
-    text.remove_prefix(piece.size());
+    if (left.empty()) left = text = next_text();
+    const std::string_view piece = left.substr(0, bytes_parsed_at_once);
+    left.remove_prefix(piece.size());
     at_end = piece.empty();
+    if (at_end && text_.is_broken()) {
+      throw SheetError(fmt::format(
+          "row {} is not {} text. Save the file as \"CSV UTF-8\", or name its encoding with "
+          "--encoding, such as GB18030, windows-1252 or UTF-16.",
+          number, text_.encoding()));
+    }
     // A quote inside a cell, as in 12" mug, is text. One that is never closed is an error.
     if (at_end) csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
-    const bool parsed = at_end ? csv_fini(&parser, on_cell, on_row, &gathered) == 0
-                               : csv_parse(&parser, piece.data(), piece.size(), on_cell, on_row,
-                                           &gathered) == piece.size();
+    const bool parsed = at_end
+                            ? csv_fini(&parser, Gathered::on_cell, Gathered::on_row, &gathered) == 0
+                            : csv_parse(&parser, piece.data(), piece.size(), Gathered::on_cell,
+                                        Gathered::on_row, &gathered) == piece.size();
     for (const Cells& row : std::span(gathered.rows).first(gathered.rows.size() - 1)) {
       if (!visit(number++, row)) return std::nullopt;
+      row_bytes = 0;
     }
-    if (!parsed) return number;
+    row_bytes += piece.size();
+    if (!parsed || row_bytes > row_bytes_max) return number;
     gathered.rows.erase(gathered.rows.begin(), gathered.rows.end() - 1);
   }
   return std::nullopt;
 }
 
-std::optional<Positions> as_header(const Cells& row, std::span<const Column> columns) {
-  Cells headers;
-  std::ranges::transform(row, std::back_inserter(headers), plain_header);
-  Positions positions;
-  for (const Column& column : columns) {
-    // The earlier of a column's names wins.
-    const auto name = std::ranges::find_first_of(column.headers, headers);
-    if (name == column.headers.end()) {
-      if (column.required) return std::nullopt;
-      positions.emplace_back();
-    } else if (std::ranges::count(headers, *name) > 1) {
-      throw SheetError(fmt::format("the header has the column {} twice. Remove one.", *name));
-    } else {
-      positions.emplace_back(std::ranges::find(headers, *name) - headers.begin());
-    }
-  }
-  return positions;
-}
-
-struct Header {
-  char delimiter;
-  size_t row;
-  Cells cells;
-  Positions positions;
-};
-
-Header find_header(std::string_view text, std::span<const Column> columns) {
-  std::optional<Header> header;
+const Header& Sheet::find_header(const std::function<bool(const Header&)>& fits,
+                                 std::string_view wanted) {
   for (const char delimiter : {',', ';', '\t'}) {
-    parse_rows(text, delimiter, [&](size_t number, const Cells& row) {
-      if (auto positions = as_header(row, columns))
-        header = {delimiter, number, row, std::move(*positions)};
-      return !header && number <= title_rows_max;
+    size_t offset = 0;
+    const auto from_the_start = [&] {
+      if (offset == start_.size()) start_ += text_.next(source_);
+      return start_.substr(std::exchange(offset, start_.size()));
+    };
+    bool found = false;
+    parse_rows(delimiter, from_the_start, [&](size_t number, const Cells& row) {
+      header_ = {row, {}, number, delimiter};
+      std::ranges::transform(row, std::back_inserter(header_.plain_cells), plain_header);
+      found = fits(header_);
+      return !found && number <= title_rows_max;
     });
-    if (header) return *header;
+    if (found) return header_;
   }
-  std::vector<std::string> wanted;
-  for (const Column& column : columns) {
-    if (column.required) wanted.push_back(fmt::format("{}", fmt::join(column.headers, " or ")));
-  }
-  throw SheetError(
-      fmt::format("no header was found. It needs the columns: {}.", fmt::join(wanted, "; ")));
+  throw SheetError(fmt::format("no header was found in rows 1 to {}. It needs the columns: {}.",
+                               title_rows_max + 1, wanted));
 }
 
-std::string read_text(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file || std::filesystem::is_directory(path))
-    throw SheetError("it cannot be read as a file.");
-  std::string text;
-  for (std::array<char, 65'536> piece{}; file.read(piece.data(), piece.size()).gcount() > 0;) {
-    if (text.append(piece.data(), file.gcount()).size() > file_bytes_max)
-      throw SheetError("it is over 1 GiB. Split it.");
-  }
-  if (!wire::is_utf8(text) || text.find('\0') != std::string::npos) {
+void Sheet::for_each_row(const std::function<void(const SheetRow&)>& visit,
+                         const std::function<void(const RowError&)>& on_bad_row) {
+  const auto next_text = [&] {
+    return start_.empty() ? text_.next(source_) : std::exchange(start_, {});
+  };
+  const auto endless =
+      parse_rows(header_.delimiter, next_text, [&](size_t number, const Cells& row) {
+        if (number <= header_.row || are_blank(row)) return true;
+        try {
+          if (!are_blank(std::span(row).subspan(std::min(header_.cells.size(), row.size())))) {
+            throw RowError(number,
+                           "it has more cells than the header. Put quotes round a cell that holds "
+                           "the delimiter.");
+          }
+          visit({header_, number, row});
+        } catch (const RowError& error) {
+          if (!on_bad_row) throw;
+          on_bad_row(error);
+        }
+        return true;
+      });
+  if (endless) {
     throw SheetError(
-        "it is not UTF-8 text, but a workbook or in another encoding. Save it as \"CSV UTF-8\".");
+        fmt::format("row {} opens a quote that is never closed, or is over 4 MiB. Put quotes round "
+                    "the cell, and double those inside.",
+                    *endless));
   }
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return text;
-}
-
-}  // namespace
-
-std::vector<bool> read_sheet(const std::filesystem::path& file, std::span<const Column> columns,
-                             const std::function<void(const SheetRow&)>& visit) {
-  const std::string text = read_text(file);
-  const Header header = find_header(text, columns);
-  Cells headers;
-  std::vector<bool> has;
-  for (const std::optional<size_t> position : header.positions) {
-    headers.push_back(position ? header.cells[*position] : "");
-    has.push_back(position.has_value());
-  }
-  const auto broken = parse_rows(text, header.delimiter, [&](size_t number, const Cells& row) {
-    const auto is_blank = [](const std::string& cell) { return cell.empty(); };
-    if (number <= header.row || std::ranges::all_of(row, is_blank)) return true;
-    if (!std::ranges::all_of(std::span(row).subspan(std::min(header.cells.size(), row.size())),
-                             is_blank)) {
-      throw SheetError(
-          fmt::format("row {} has more cells than the header. Put quotes round a cell that holds "
-                      "the delimiter.",
-                      number));
-    }
-    std::vector<std::optional<std::string>> cells;
-    for (const std::optional<size_t> position : header.positions) {
-      cells.push_back(position ? std::optional(*position < row.size() ? row[*position] : "")
-                               : std::nullopt);
-    }
-    visit({number, header.delimiter, headers, std::move(cells)});
-    return true;
-  });
-  if (broken) {
-    throw SheetError(
-        fmt::format("row {} opens a quote that is never closed. Put quotes round the cell, and "
-                    "double those inside.",
-                    *broken));
-  }
-  return has;
 }
 
 void SheetRow::refuse(size_t column, std::string_view problem) const {
-  throw SheetError(fmt::format("row {}: {} {} {}.", number_, headers_[column],
-                               to_json(cells_[column]->substr(0, 200)), problem));
+  throw RowError(number_, fmt::format("{} in the column {} {}.", shown(text(column)),
+                                      shown(header_.cells[column]), problem));
 }
 
 std::string SheetRow::name(size_t column) const {
   try {
-    return read_name_cell(*cells_[column]);
+    return read_name_cell(text(column));
   } catch (const wire::BadInput& error) {
     refuse(column, error.problem);
   }
@@ -179,7 +169,7 @@ std::string SheetRow::name(size_t column) const {
 
 Quantity SheetRow::quantity(size_t column) const {
   try {
-    return read_quantity_cell(*cells_[column], delimiter_);
+    return read_quantity_cell(std::string(text(column)), header_.delimiter);
   } catch (const wire::BadInput& error) {
     refuse(column, error.problem);
   }

@@ -5,6 +5,7 @@ import pytest
 from support.clock import from_now, sleep_past
 from support.commands import complaint_of, json_lines_of, output_of
 from support.shop import goods_back, lines, setting
+from support.stock_files import WAYS_OF_SAVING
 
 RETURNS = "return_id,sku_id,expected_qty\nR1,MUG,2\nR1,TEA,0.5\nR2,MUG,1\n"
 LEVELS = "sku,warehouse,on_hand\nMUG,east,1234567\nMUG,west,4\nTEA,east,2.5\n茶,east,1\n"
@@ -94,42 +95,6 @@ def test_a_period_chooses_the_returns_or_the_time_of_the_levels(stocked, reconci
     assert "--until" in complaint_of(reconcile(LEVELS, "--since", before_returns), 2)
 
 
-def each_row(change):
-    return lambda text: "".join(change(row) + "\n" for row in text.splitlines())
-
-
-def header(change):
-    return lambda text: change(text[:text.index("\n")]) + text[text.index("\n"):]
-
-
-def semicolons(text):
-    return text.replace(",", ";")
-
-
-WAYS_OF_SAVING = {
-    "as it is": lambda text: text,
-    "byte-order mark": lambda text: "\ufeff" + text,
-    "CRLF": lambda text: text.replace("\n", "\r\n"),
-    "no last newline": str.rstrip,
-    "semicolons": semicolons,
-    "tabs": lambda text: text.replace(",", "\t"),
-    "20 rows of title": lambda text: "Stock, as of today\n" * 20 + text,
-    "a title with quotes": lambda text: 'The "east" list\n' + text,
-    "empty rows": lambda text: "\n" + text.replace("\n", "\n\n,,\n"),
-    "headers in capitals": header(str.upper),
-    "spaced headers": header(lambda row: row.replace("_", " ").replace(",", " , ").title()),
-    "Chinese headers": header(
-        lambda row: "退货单号,商品编码,数量" if "return" in row else "商品编码,仓库,库存数量"),
-    "all quoted": each_row(lambda row: '"' + row.replace(",", '","') + '"'),
-    "other columns": each_row(lambda row: f'note,{row},"two\nlines"'),
-    "columns reversed": each_row(lambda row: ",".join(reversed(row.split(",")))),
-    "decimal commas": lambda text: semicolons(text).replace(".", ","),
-    "grouped by commas": lambda text: text.replace("1234567", '"1,234,567"'),
-    "grouped by points": lambda text: semicolons(text).replace("1234567", "1.234.567,00"),
-    "grouped by spaces": lambda text: text.replace("1234567", "1\u00a0234\u00a0567"),
-}
-
-
 @pytest.mark.one_store
 @pytest.mark.parametrize("way", WAYS_OF_SAVING)
 def test_however_a_file_is_saved_it_means_the_same(reconcile, way):
@@ -170,3 +135,9 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(reconcile, content, 
     complaint = complaint_of(reconcile(content), 2)
 
     assert "list.csv" in complaint and cause in complaint
+
+
+@pytest.mark.one_store
+def test_a_file_in_another_encoding_is_read_once_that_is_named(reconcile):
+    assert output_of(reconcile(LEVELS.encode("gbk"), "--encoding", "GBK")) == "4 agree, 0 differ.\n"
+    assert "--encoding" in complaint_of(reconcile(LEVELS, "--encoding", "Klingon"), 2)
