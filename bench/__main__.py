@@ -1,13 +1,13 @@
 import argparse
 import resource
 
-from bench import feeds, flash_sale, large_store, returns, shop, sql
+from bench import feeds, files, flash_sale, large_store, returns, shop, sql
 from bench.figures import Plan
 
 CASES = {case.__name__: case for case in (
     flash_sale.single, flash_sale.batch, flash_sale.sold_out, flash_sale.crowd, flash_sale.limited,
     shop.baskets, shop.actions, shop.expiry, returns.returns, returns.backlog, returns.upkeep,
-    large_store.large, sql.sql, sql.sql_skus, sql.sql_batches, sql.sql_upkeep,
+    files.files, large_store.large, sql.sql, sql.sql_skus, sql.sql_batches, sql.sql_upkeep,
     feeds.sinks, feeds.sink_rates, feeds.sink_delay, feeds.queues)}
 
 
