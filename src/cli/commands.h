@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/store_options.h"
+#include "cli/input.h"
 
 namespace holdfast::cli {
 
@@ -46,17 +46,24 @@ struct Period {
 };
 // `kind` is returns or stock.
 int report(const std::string& kind, const Period& period, Output output);
-int reconcile(const std::filesystem::path& file, const std::string& encoding, const Period& period,
-              Output output);
+int reconcile(const Input& input, const Period& period, Output output);
 
 struct ImportOptions {
-  std::filesystem::path file;
+  Input input;
   bool dry_run = false;
   bool skip_bad_rows = false;
   std::vector<std::string> map;                   // Each is FIELD=HEADER.
   std::map<std::string, std::string> parameters;  // Those that go to the server as they are.
 };
 int import_file(const ImportOptions& options, Output output);
+struct LoadOptions {
+  Input input;
+  std::string kind;  // orders or returns.
+  std::string utc_offset;
+  bool dry_run = false;
+};
+int load(const LoadOptions& options, Output output);
+
 // `kind` is stock, orders, returns or movements.
 int export_list(const std::string& kind, const Period& period, Output output);
 

@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "cli/commands.h"
-#include "cli/input_file.h"
+#include "cli/environment.h"
 #include "cli/progress_bar.h"
 #include "cli/remote.h"
 
@@ -20,7 +20,8 @@ constexpr std::string_view how_to_resume =
 
 std::string query_of(const ImportOptions& options) {
   std::string query =
-      fmt::format("dry_run={}&skip_bad_rows={}", options.dry_run, options.skip_bad_rows);
+      fmt::format("dry_run={}&skip_bad_rows={}&encoding={}", options.dry_run, options.skip_bad_rows,
+                  http::percent_encoded(options.input.encoding));
   for (const auto& [name, value] : options.parameters)
     query += fmt::format("&{}={}", name, http::percent_encoded(value));
   for (const std::string& pair : options.map) {
@@ -58,9 +59,9 @@ void draw_progress(const std::stop_token& stop, const std::string& label, int64_
 http::Response upload(Remote& remote, const ImportOptions& options) {
   const std::string label = fmt::format("{:016x}", random_bits());
   const std::string target = fmt::format("/v1/imports?label={}&{}", label, query_of(options));
-  const files::Source source = open_input(options.file);
-  const auto bytes =
-      static_cast<int64_t>(is_regular_file(options.file) ? file_size(options.file) : 0);
+  const files::Source source = options.input.open();
+  const std::filesystem::path& file = options.input.file;
+  const auto bytes = static_cast<int64_t>(is_regular_file(file) ? file_size(file) : 0);
   const std::jthread watcher([&](const std::stop_token& stop) {
     try {
       if (ProgressBar::is_visible()) draw_progress(stop, label, bytes);
@@ -144,7 +145,7 @@ bool report_refusal(const http::Response& response, const ImportOptions& options
     return true;
   }
   if (problem["bad_rows"].is_array()) print_bad_rows(stderr, problem.value_unsafe());
-  fmt::print(stderr, "holdfast: {}: {}\n", options.file.string(), detail);
+  fmt::print(stderr, "holdfast: {}: {}\n", options.input.name(), detail);
   if (response.status == 503) fmt::print(stderr, "{}\n", how_to_resume);
   return true;
 }

@@ -7,7 +7,25 @@
 namespace holdfast::cli {
 namespace {
 
-constexpr const char* encoding_help = "Such as GB18030, windows-1252 or UTF-16; by default UTF-8";
+void add_input(CLI::App& command, Input& input) {
+  auto* file = command.add_option("file", input.file, "CSV; or else give --from and --query");
+  command
+      .add_option("--encoding", input.encoding,
+                  "Such as GB18030, windows-1252 or UTF-16; by default UTF-8")
+      ->type_name("NAME")
+      ->needs(file);
+  auto* from =
+      command
+          .add_option(
+              "--from", input.database_url,
+              "A postgres:// or mysql:// database; HOLDFAST_FROM_PASSWORD may hold its password")
+          ->type_name("URL");
+  from->needs(
+      command
+          .add_option("--query", input.query, "A SELECT, with the columns that a file would have")
+          ->type_name("SQL")
+          ->needs(from));
+}
 
 // Adds the commands to the parser, and holds their options.
 class Commands {
@@ -80,18 +98,16 @@ class Commands {
     csv.add_option("kind", argument_)->required()->check(CLI::IsMember({"returns", "stock"}));
     add_period(csv);
 
-    CLI::App& compare =
-        add("reconcile", "Compare a CSV list of returns, or of levels, with Holdfast",
-            [this] { return reconcile(argument_, encoding_, period_, output_); });
-    compare.add_option("file", argument_)->required();
-    compare.add_option("--encoding", encoding_, encoding_help)->type_name("NAME");
+    CLI::App& compare = add("reconcile", "Compare a list of returns, or of levels, with Holdfast",
+                            [this] { return reconcile(compared_, period_, output_); });
+    add_input(compare, compared_);
     add_period(compare);
   }
 
   void add_files() {
-    CLI::App& in = add("import", "Set levels from a CSV file: a plain sheet, or a shop's export",
+    CLI::App& in = add("import", "Set levels from a plain sheet, a shop's export, or a query",
                        [this] { return import_file(import_, output_); });
-    in.add_option("file", import_.file)->required();
+    add_input(in, import_.input);
     in.add_flag("--dry-run", import_.dry_run, "Show the changes, and keep none");
     in.add_flag("--skip-bad-rows", import_.skip_bad_rows, "Import the other rows");
     in.add_option("--map", import_.map, "The header for sku, quantity, warehouse or committed")
@@ -99,8 +115,7 @@ class Commands {
         ->delimiter(',')
         ->allow_extra_args(false);
     for (const auto& [name, help] :
-         {std::pair<std::string, std::string>("encoding", encoding_help),
-          {"warehouse", "For rows that name none"},
+         {std::pair<std::string, std::string>("warehouse", "For rows that name none"),
           {"basis", "on_hand, or net_of_committed if paid orders are already taken off"},
           {"run", "The same levels take effect once under one name, however late"}}) {
       in.add_option_function<std::string>(
@@ -108,6 +123,14 @@ class Commands {
             [this, key = name](const std::string& value) { import_.parameters[key] = value; }, help)
           ->type_name("NAME");
     }
+
+    CLI::App& past = add("load", "Load an older system's orders or returns, with their ids",
+                         [this] { return load(load_, output_); });
+    past.add_option("kind", load_.kind)->required()->check(CLI::IsMember({"orders", "returns"}));
+    add_input(past, load_.input);
+    past.add_option("--utc-offset", load_.utc_offset, "Such as +08:00, for times that have none")
+        ->type_name("OFFSET");
+    past.add_flag("--dry-run", load_.dry_run, "Show what would be refused, and keep nothing");
 
     CLI::App& out = add("export", "Print stock, orders, returns or movements as CSV or JSON Lines",
                         [this] { return export_list(exported_, period_, output_); });
@@ -148,10 +171,11 @@ class Commands {
   Output output_ = Output::text;
   std::string argument_;
   std::string data_ = default_data_directory();
-  std::string encoding_ = "UTF-8";
+  Input compared_;
   std::string exported_ = "stock";
   Period period_;
   ImportOptions import_;
+  LoadOptions load_;
   DemoOptions demo_;
   ExtendHoldsOptions extension_;
   CompensationsOptions compensations_;

@@ -10,9 +10,9 @@ namespace {
 
 using enum CountBasis;
 
-const Names available_names = {"available", "available(noteditable)", "可用库存", "可售库存"};
-const Names committed_names = {"committed", "committed(noteditable)", "allocated", "锁定库存",
-                               "占用库存"};
+const Names committed_names = {
+    "committed",  "committed(noteditable)", "allocated", "锁定库存", "占用库存", "locked",
+    "lockedstock"};
 
 std::optional<Layout> with_quantity(Column quantity, Layout layout) {
   if (!quantity || !layout.sku) return std::nullopt;

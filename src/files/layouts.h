@@ -7,13 +7,17 @@
 
 namespace holdfast::files {
 
-inline const Names sku_names = {"sku",      "skuid",    "skucode", "itemcode", "productcode",
-                                "商品编码", "商品编号", "sku编码", "货号",     "商家编码"};
-inline const Names on_hand_names = {"onhand",  "quantity", "qty",      "qtyonhand",
-                                    "closing", "stock",    "stockqty", "库存数量",
-                                    "数量",    "库存",     "库存量",   "实际库存"};
+inline const Names sku_names = {"sku",         "skuid",    "skucode",  "itemcode",
+                                "productcode", "商品编码", "商品编号", "sku编码",
+                                "货号",        "商家编码", "itemid"};
+inline const Names on_hand_names = {"onhand", "quantity", "qty",       "qtyonhand", "closing",
+                                    "stock",  "stockqty", "库存数量",  "数量",      "库存",
+                                    "库存量", "实际库存", "totalstock"};
 inline const Names warehouse_names = {"warehouse", "warehouseid", "location",
                                       "仓库",      "仓库名称",    "仓库编码"};
+
+inline const Names available_names = {"available", "available(noteditable)", "可用库存",
+                                      "可售库存"};
 
 // Headers that a person has named, for a file in no known layout. Empty where they have not.
 struct ColumnMap {

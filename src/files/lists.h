@@ -4,19 +4,20 @@
 
 #include <map>
 
+#include "base/reflect.h"
 #include "files/sheet.h"
 
 namespace holdfast::files {
 
-struct ListedUnits {
-  Quantity received;  // In a list of levels: on hand.
-  Quantity restocked;
+// As its list's `figures` name them.
+using ListedUnits = std::array<Quantity, 2>;
 
-  bool operator==(const ListedUnits&) const = default;
-};
+BOOST_DEFINE_ENUM_CLASS(ListedFigure, received, restocked, on_hand, locked, available)
 
 struct OutsideList {
-  bool is_of_returns = false;
+  [[nodiscard]] bool is_of_returns() const { return figures.front() == ListedFigure::received; }
+
+  std::vector<ListedFigure> figures;
   // By return and SKU, or by SKU and warehouse. The warehouse is empty in a list that has none.
   std::map<std::pair<std::string, std::string>, ListedUnits> units;
 };

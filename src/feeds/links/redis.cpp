@@ -63,7 +63,7 @@ void Redis::send() {
 
 Redis::Reply Redis::run(std::string_view tolerated) {
   send();
-Reply reply{nullptr, freeReplyObject};
+  Reply reply{nullptr, freeReplyObject};
   for (size_t left = std::exchange(unanswered_, 0); left > 0; --left) {
     reply = read_reply();
     const redisReply* error = error_in(*reply);

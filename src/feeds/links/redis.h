@@ -26,7 +26,7 @@ class Redis {
 
  private:
   void send();
-Reply read_reply();
+  Reply read_reply();
 
   Stream stream_;
   std::unique_ptr<redisReader, decltype(&redisReaderFree)> reader_{redisReaderCreate(),

@@ -41,6 +41,7 @@ class Result {
   using Cell = std::optional<std::string_view>;
 
   size_t columns = 0;
+  std::vector<std::string_view> names;
   std::vector<Cell> cells;
   std::vector<std::shared_ptr<void>> storage;
 

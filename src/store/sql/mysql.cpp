@@ -247,6 +247,9 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
                                            mysql_free_result);
     if (!reply) throw_failure();
     Result result{.columns = mysql_num_fields(reply.get()), .storage = {reply}};
+    result.names.reserve(result.columns);
+    while (const MYSQL_FIELD* field = mysql_fetch_field(reply.get()))
+      result.names.emplace_back(field->name);
     result.cells.reserve(result.columns * mysql_num_rows(reply.get()));
     while (char* const* row = mysql_fetch_row(reply.get())) {
       const auto* sizes = mysql_fetch_lengths(reply.get());

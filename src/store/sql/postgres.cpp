@@ -299,6 +299,9 @@ SET plan_cache_mode = force_generic_plan; SET max_parallel_workers_per_gather = 
     const int columns = PQnfields(reply.get());
     const int rows = PQntuples(reply.get());
     Result result{.columns = static_cast<size_t>(columns), .storage = {reply}};
+    result.names.reserve(result.columns);
+    for (int column = 0; column < columns; ++column)
+      result.names.emplace_back(PQfname(reply.get(), column));
     result.cells.reserve(result.columns * rows);
     for (int row = 0; row < rows; ++row) {
       for (int column = 0; column < columns; ++column) {

@@ -1,0 +1,148 @@
+#include "files/legacy_rows.h"
+
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "base/hash.h"
+#include "files/layouts.h"
+#include "wire/replies.h"
+#include "wire/requests.h"
+
+namespace holdfast::files {
+namespace {
+
+struct LegacyField {
+  enum class Type { name, quantity, time };
+
+  std::string_view member;
+  Names names;
+  bool is_of_a_line = false;
+  bool is_required = false;
+  Type type = Type::name;
+  Column column{};
+};
+
+std::vector<LegacyField> fields_of(LegacyKind kind) {
+  using enum LegacyField::Type;
+  const bool is_order = kind == LegacyKind::orders;
+  std::vector<LegacyField> fields = {{"id", {is_order ? "orderid" : "returnid", "id"}, false, true},
+                                     {"state", {"state"}, false, true},
+                                     {"sku", sku_names, true, true},
+                                     {"quantity", {"quantity", "qty"}, true, true, quantity},
+                                     {"warehouse", warehouse_names, true}};
+
+  if (is_order) {
+    fields.insert(fields.end(), {{"customer", {"customer", "customerid", "userid"}},
+                                 {"payment", {"payment", "paymentid"}},
+                                 {"expires_at", {"expiresat"}, false, false, time},
+                                 {"shipped", {"shipped"}, true, false, quantity}});
+  } else {
+    fields.insert(fields.end(), {{"order", {"order", "orderid"}, true},
+                                 {"occurred_at", {"occurredat"}, false, false, time},
+                                 {"condition", {"condition"}, true}});
+  }
+  return fields;
+}
+
+// Databases write 2030-01-02 03:04:05, and PostgreSQL adds +00.
+Time read_time_cell(const SheetRow& row, size_t column, const std::string& utc_offset) {
+  std::string text(row.text(column));
+  constexpr size_t date_bytes = 10;
+  if (text.size() > date_bytes && text[date_bytes] == ' ') text[date_bytes] = 'T';
+  for (const std::string& ending : {std::string(), std::string(":00"), utc_offset}) {
+    if (const std::optional<Time> time = parse_time(text + ending)) return *time;
+  }
+  row.refuse(column, parse_time(text + "Z")
+                         ? "has no time zone. Give it with --utc-offset, such as +08:00"
+                         : "must be a time such as 2030-01-02 03:04:05+08:00");
+}
+
+class LegacyReader {
+ public:
+  LegacyReader(LegacyKind kind, const std::string& utc_offset,
+               const std::function<void(const LegacyRequest&)>& visit)
+      : kind_(kind), utc_offset_(utc_offset), visit_(visit), fields_(fields_of(kind)) {}
+
+  void read(Sheet& sheet) {
+    std::string wanted;
+    for (const LegacyField& field : fields_) {
+      if (field.is_required) wanted += (wanted.empty() ? "" : "; ") + one_of(field.names);
+    }
+    const Header& header = sheet.find_header(
+        [&](const Header& row) {
+          return std::ranges::all_of(fields_, [&](const LegacyField& field) {
+            return !field.is_required || row.find(field.names);
+          });
+        },
+        wanted);
+    for (LegacyField& field : fields_) field.column = header.find(field.names);
+    sheet.for_each_row([&](const SheetRow& row) { add(row); });
+    finish();
+  }
+
+ private:
+  void add(const SheetRow& row) {
+    const size_t id_column = *fields_.front().column;
+    std::string head = members(row, /*of_a_line=*/false);
+    if (const std::string id = row.name(id_column); id != open_.id) {
+      finish();
+      if (!seen_.insert(stable_hash(id)).second)
+        row.refuse(id_column, "is in an earlier row too, with others between. Sort the rows by it");
+      open_ = {row.number(), id};
+      head_ = std::move(head);
+    } else if (head != head_) {
+      row.refuse(id_column,
+                 "has another state, customer, payment or time in the row before. Make them agree");
+    }
+    lines_ += (lines_.empty() ? "" : ",") + members(row, /*of_a_line=*/true);
+  }
+
+  [[nodiscard]] std::string members(const SheetRow& row, bool of_a_line) const {
+    return json_object([&](JsonWriter& json) {
+      for (const LegacyField& field : fields_) {
+        if (field.is_of_a_line != of_a_line || !field.column ||
+            (!field.is_required && row.text(*field.column).empty()))
+          continue;
+        switch (field.type) {
+          case LegacyField::Type::name: json.field(field.member, row.name(*field.column)); break;
+          case LegacyField::Type::quantity:
+            json.field(field.member, row.quantity(*field.column));
+            break;
+          case LegacyField::Type::time:
+            json.field(field.member, read_time_cell(row, *field.column, utc_offset_));
+            break;
+        }
+      }
+    });
+  }
+
+  // It is read as the server will read it, so that a bad row is found before anything is loaded.
+  void finish() {
+    if (lines_.empty()) return;
+    head_.pop_back();
+    open_.body = head_ + R"(,"lines":[)" + std::exchange(lines_, {}) + "]}";
+    try {
+      (kind_ == LegacyKind::orders ? wire::parse_load_order : wire::parse_load_return)(
+          {}, wire::Body(open_.body));
+    } catch (const wire::BadInput& error) {
+      throw RowError(open_.row, error.field + " " + error.problem + ".");
+    }
+    visit_(open_);
+  }
+
+  const LegacyKind kind_;
+  const std::string& utc_offset_;
+  const std::function<void(const LegacyRequest&)>& visit_;
+  std::vector<LegacyField> fields_;
+  LegacyRequest open_;
+  std::string head_, lines_;
+  boost::unordered_flat_set<uint64_t> seen_;
+};
+
+}  // namespace
+
+void read_legacy_rows(Sheet sheet, LegacyKind kind, const std::string& utc_offset,
+                      const std::function<void(const LegacyRequest&)>& visit) {
+  LegacyReader(kind, utc_offset, visit).read(sheet);
+}
+
+}  // namespace holdfast::files
