@@ -137,8 +137,8 @@ def test_a_run_goes_on_as_of_its_start_for_twelve_hours(server, hours_ago, expec
 
 
 @pytest.mark.one_node
-@pytest.mark.parametrize("cause", ["no client", *(pytest.param(end, marks=pytest.mark.one_store)
-                                                for end in ("kill", "stop"))])
+@pytest.mark.parametrize("cause", [
+    "no client", *(pytest.param(end, marks=pytest.mark.one_store) for end in ("kill", "stop"))])
 def test_after_an_interruption_the_same_command_finishes_with_no_double_effect(server, cause):
     shop, rows = server.shop, 5_000 if "store" in server.options else 30_000
     # With nowhere to print its summary, the run stays open however late the kill comes.

@@ -1,12 +1,9 @@
 #include "feeds/sinks/kinds.h"
 
-#include <boost/unordered/unordered_flat_set.hpp>
-
 #include "feeds/links/url.h"
 #include "feeds/sinks/signatures.h"
 #include "store/sql/address.h"
 #include "wire/feed_requests.h"
-#include "wire/replies.h"
 
 namespace holdfast::feeds {
 namespace {
@@ -45,15 +42,6 @@ std::unique_ptr<Outlet> make_outlet(const OutletSetup& setup) {
     case SinkKind::mirror: return make_mirror(setup);
     default: return make_webhook(setup);
   }
-}
-
-std::vector<Message*> first_of_each_subject(std::span<Message* const> messages) {
-  boost::unordered_flat_set<std::string_view, TextHash> subjects;
-  std::vector<Message*> first;
-  for (Message* message : messages) {
-    if (subjects.insert(subject_of(message->event.entry)).second) first.push_back(message);
-  }
-  return first;
 }
 
 }  // namespace holdfast::feeds
