@@ -52,7 +52,10 @@ class MySql final : public Connection {
  public:
   MySql(const Address& address, const Host& host, Duty duty) {
     const Timeouts timeouts = timeouts_of(duty);
-    open(address, host, timeouts);
+    if (address.tls_for(host) == Tls::require) require_tls_on_offer(address, host, timeouts);
+    if (!open(address, host, timeouts)) throw StoreError(mysql_error(connection_.get()));
+    if (address.tls_for(host) != Tls::off && mysql_get_ssl_cipher(connection_.get()) == nullptr)
+      throw_lacks_tls();
     is_mariadb_ = mariadb_connection(connection_.get()) != 0;
     const std::string_view collation = is_mariadb_ ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
     dialect_ = make_dialect(collation);
@@ -83,7 +86,22 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
   }
 
  private:
-  void open(const Address& address, const Host& host, const Timeouts& timeouts) {
+  [[noreturn]] static void throw_lacks_tls() {
+    throw StoreError("the server does not support SSL, but SSL was required");
+  }
+
+  // Unless it verifies, the connector logs in to a server that has no TLS, and may send it the
+  // password in the clear. So the server is first met with no password.
+  void require_tls_on_offer(Address address, const Host& host, const Timeouts& timeouts) {
+    address.user = "holdfast-checks-for-tls";
+    address.password.clear();
+    open(address, host, timeouts);
+    const auto offered = connection_->server_capabilities;
+    if (offered == 0) throw StoreError(mysql_error(connection_.get()));
+    if ((offered & CLIENT_SSL) == 0) throw_lacks_tls();
+  }
+
+  bool open(const Address& address, const Host& host, const Timeouts& timeouts) {
     [[maybe_unused]] static const int once = mysql_library_init(0, nullptr, nullptr);
     connection_.reset(mysql_init(nullptr));
     MYSQL* const connection = connection_.get();
@@ -102,14 +120,9 @@ wait_timeout = {stall}, net_read_timeout = {stall}, net_write_timeout = {stall})
     if (tls == Tls::verify)
       mysql_options(connection, MYSQL_OPT_SSL_CA, address.authorities().c_str());
 
-    if (mysql_real_connect(connection, host.name.c_str(), address.user.c_str(),
-                           address.password.c_str(), address.database.c_str(), host.port, nullptr,
-                           CLIENT_MULTI_STATEMENTS) == nullptr) {
-      throw StoreError(mysql_error(connection));
-    }
-    // Unless it verifies, the connector goes on in the clear with a server that has no TLS.
-    if (tls != Tls::off && mysql_get_ssl_cipher(connection) == nullptr)
-      throw StoreError("the server does not support SSL, but SSL was required");
+    return mysql_real_connect(connection, host.name.c_str(), address.user.c_str(),
+                              address.password.c_str(), address.database.c_str(), host.port,
+                              nullptr, CLIENT_MULTI_STATEMENTS) != nullptr;
   }
 
   static void write_value(int64_t number, Buffer& out) { write_integer(number, out); }

@@ -100,4 +100,8 @@ def test_a_certificate_from_another_authority_or_for_another_name_is_refused(nod
 
 @pytest.mark.parametrize("mode", ["require", "verify"])
 def test_a_server_without_tls_is_refused(deployment, database, mode):
-    assert "SSL" in deployment.add(store_tls=mode).fail_to_start()
+    server = deployment.add(store_tls=mode)
+    # A login would fail for another reason.
+    server.variables["HOLDFAST_STORE_PASSWORD"] = "never-sent"
+
+    assert "SSL" in server.fail_to_start()
