@@ -81,6 +81,11 @@ holdfast_layer(api holdfast_feeds holdfast_files holdfast_http absl::strings Ope
                PkgConfig::prometheus)
 
 embed_text(holdfast_feeds clickhouse_tables deploy/clickhouse/tables.sql)
+file(GLOB openapi_topics CONFIGURE_DEPENDS src/api/openapi/topics/*.json)
+foreach(file ${openapi_topics})
+  cmake_path(GET file STEM topic)
+  embed_text(holdfast_api openapi_${topic} ${file})
+endforeach()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(holdfast ${cli_sources})

@@ -17,7 +17,7 @@ database_packages=(
 # redis-tools holds the server's binary too, and unlike redis-server it starts no service.
 # fetch_brokers brings the other servers.
 broker_packages=(redis-tools python3-pika python3-redis)
-test_packages=(libgtest-dev python3-pytest python3-pytest-xdist curl strace)
+test_packages=(libgtest-dev python3-jsonschema python3-pytest python3-pytest-xdist curl strace)
 php_packages=(php-cli php-curl)
 lint_packages=(
   "clang-format-$clang_version" "clang-tidy-$clang_version" flake8 libgtest-dev mypy
