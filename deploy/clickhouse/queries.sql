@@ -3,7 +3,7 @@
 -- Sales per minute: units paid for, less those cancelled after payment.
 SELECT toStartOfMinute(at) AS minute, sku, sum(committed_change) AS units
 FROM holdfast_movements FINAL
-WHERE kind IN ('confirm', 'amend', 'cancel') AND committed_change != 0
+WHERE kind IN ('confirm', 'amend', 'cancel') AND committed_change != 0 AND reason != 'loaded'
 GROUP BY minute, sku
 ORDER BY minute, sku;
 

@@ -202,7 +202,10 @@ Step parse_write(const Match& match, std::string_view query, wire::Body body) {
   Parameters parameters(query);
   const bool dry_run = parameters.take_flag("dry_run");
   parameters.require_none_left();
-  return {std::get<wire::ParseCommand>(match.route->action)(match.name(), body), dry_run};
+  Step step{std::get<wire::ParseCommand>(match.route->action)(match.name(), body), dry_run};
+  if (auto* key = std::get_if<ChangeKey>(&step.command); key != nullptr && dry_run)
+    key->secret.clear();
+  return step;
 }
 
 std::variant<Step, Refusal> parse_post(std::string_view path, wire::Body body, Role role) {

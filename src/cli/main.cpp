@@ -187,16 +187,17 @@ int run(int argc, char** argv) {
   if (argc > 1 && std::string_view(argv[1]) == "serve") return parse_and_serve(argc - 1, argv + 1);
 
   CLI::App app("Holdfast keeps a shop's orders and stock in step.", "holdfast");
-  app.footer(
-      "Commands other than serve, restore and migrate are clients of the server at HOLDFAST_URL, "
-      "with the key HOLDFAST_KEY.\n"
-      "By default that is the local one. They exit 0 for success, 1 for a refusal or a finding, 2 "
-      "for bad usage.");
   app.set_version_flag("--version", "holdfast " HOLDFAST_VERSION);
   app.require_subcommand(1);
   app.add_subcommand("serve", "Serve the HTTP API");
 
   Commands commands(app);
+  // Last, or each command would inherit it.
+  app.footer(
+      "Commands other than serve, restore and migrate are clients of the server at HOLDFAST_URL, "
+      "with the key HOLDFAST_KEY.\n"
+      "By default that is the local one. They exit 0 for success, 1 for a refusal or a finding, 2 "
+      "for bad usage.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -34,7 +34,11 @@ inline int report_parse_error(const CLI::App& app, const CLI::ParseError& error)
   std::ostringstream complaint;
   const int status = app.exit(error, std::cout, complaint);
   std::string text = complaint.str();
-  if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr) {
+  const bool lacks_something = dynamic_cast<const CLI::RequiredError*>(&error) != nullptr;
+  if (lacks_something && text.starts_with("A subcommand")) {
+    text = "Give one of these commands.\n\n" + app.help();
+  } else if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr ||
+             (lacks_something && app.remaining_size(/*recurse=*/true) > 0)) {
     text = "Not expected:";
     for (const std::string& word : app.remaining(/*recurse=*/true))
       text += " " + (word.starts_with("--") ? word.substr(0, word.find('=')) : "(a value)");

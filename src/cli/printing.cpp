@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "cli/remote.h"
@@ -11,18 +12,26 @@ namespace {
 
 using Json = simdjson::dom::element;
 
-// A caller's text must not move the cursor, or start a line that looks like a row.
+// A caller's text must not move the cursor, start a line that looks like a row, or turn one round.
 std::string harmless(std::string_view text) {
-  std::string shown;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const bool is_high_control =
-        text[at] == '\xc2' && at + 1 < text.size() && (text[at + 1] & 0xe0) == 0x80;
-    if (is_high_control) ++at;
-    const auto byte = static_cast<unsigned char>(text[at]);
-    shown += is_high_control || absl::ascii_iscntrl(byte) ? fmt::format("\\x{:02x}", byte)
-                                                          : std::string(1, text[at]);
-  }
-  return shown;
+  static const auto escapes = [] {
+    std::vector<std::pair<std::string, std::string>> all = {{"\x7f", "\\x7f"}};
+    for (int low = 0; low < 0x20; ++low) {
+      all.emplace_back(std::string(1, static_cast<char>(low)), fmt::format("\\x{:02x}", low));
+      all.emplace_back(std::string{'\xc2', static_cast<char>(0x80 + low)},
+                       fmt::format("\\x{:02x}", 0x80 + low));
+    }
+    for (const int mark :
+         {0x202a, 0x202b, 0x202c, 0x202d, 0x202e, 0x2066, 0x2067, 0x2068, 0x2069}) {
+      all.emplace_back(std::string{'\xe2', static_cast<char>(0x80 | (mark >> 6 & 0x3f)),
+                                   static_cast<char>(0x80 | (mark & 0x3f))},
+                       fmt::format("\\u{:x}", mark));
+    }
+    return all;
+  }();
+  const std::string given(text);
+  return std::ranges::all_of(given, absl::ascii_isprint) ? given
+                                                         : absl::StrReplaceAll(given, escapes);
 }
 
 std::string shown_value(Json value) {
@@ -31,7 +40,8 @@ std::string shown_value(Json value) {
   if (value.type() == simdjson::dom::element_type::DOUBLE && std::abs(double(value)) < 1e11)
     return to_string(quantity_of(value));
   if (value.is_object() && value["sku"].is_string() && value["quantity"].is_number())
-    return shown_value(value["sku"]) + "=" + shown_value(value["quantity"]);
+    return shown_value(value["sku"]) + "=" + shown_value(value["quantity"]) +
+           (value["warehouse"].is_string() ? "@" + shown_value(value["warehouse"]) : "");
   if (!value.is_array()) return harmless(simdjson::minify(value));
   constexpr size_t shown_max = 5;
   const simdjson::dom::array elements = value;
@@ -75,7 +85,7 @@ void ItemTable::add(Json item) {
   if (!std::exchange(has_header_, true)) {
     std::vector<std::string>& header = rows_.emplace_back();
     for (const std::string& column : columns_)
-      header.push_back(absl::AsciiStrToUpper(column.substr(column.find('/') + 1)));
+      header.push_back(absl::AsciiStrToUpper(absl::StrReplaceAll(column, {{"/", "_"}})));
   }
   std::vector<std::string>& row = rows_.emplace_back();
   for (const std::string& column : columns_) {

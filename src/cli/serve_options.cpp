@@ -69,6 +69,8 @@ class TomlConfig final : public CLI::ConfigBase {
         read_section(std::string(key), value, std::bind_front(add, &feeds_));
         continue;
       }
+      if (key == "config")
+        throw CLI::ConfigError("--config: config is no key that a file may have");
       if (!value.is_string() && !value.is_integer()) {
         throw CLI::ConfigError(
             fmt::format("--config: {} must be a string or a whole number", key.str()));

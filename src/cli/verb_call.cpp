@@ -43,6 +43,7 @@ class VerbCall {
     if (is_a_list_)
       command.add_option("--limit", limit_, "Rows at most, or 0 for all")
           ->type_name("N")
+          ->check(CLI::Range(0, INT_MAX).description(""))
           ->capture_default_str();
     if (verb.method == http::Method::post)
       command.add_flag("--dry-run", dry_run_, "Show the answer, and keep nothing");
@@ -74,12 +75,14 @@ class VerbCall {
     }
     CLI::Option& option = *command.add_option(option_name(argument), values, argument.help);
     option.required(argument.is_required)->envname(argument.variable);
-    if (argument.type != names && argument.type != lines)
-      option.expected(1)->allow_extra_args(false);
+    // With extra arguments allowed, CLI11 would read [a] as a list that holds a.
+    option.expected(1, argument.type == names || argument.type == lines ? int{limits::lines} : 1)
+        ->allow_extra_args(false);
     if (argument.type == boolean)
       option.check(CLI::IsMember({"true", "false"}).description(""))->type_name("true|false");
     if (argument.type == number) option.type_name("N");
     if (argument.type == lines) option.type_name("SKU=N");
+    if (argument.type == names) option.type_name("NAME");
   }
 
   std::string make_body() {
@@ -114,7 +117,8 @@ class VerbCall {
           for (const std::string& line : values) write_line(json, line);
         });
       default:
-        return argument.name.ends_with("_at") && values.front() == "now"
+        return (argument.name.ends_with("_at") || argument.name == "as_of") &&
+                       values.front() == "now"
                    ? json.value(system_time())
                    : json.value(values.front());
     }
@@ -153,18 +157,45 @@ class VerbCall {
     }
     if (response.status >= 500) advise();
     if (output_ == Output::json && response.status >= 400) fmt::print("{}\n", response.body);
-    const Remote::Answer answer = remote.accepted(std::move(response));
+    const Remote::Answer answer = accepted(remote, std::move(response));
     output_ == Output::json ? fmt::print("{}\n", answer.text) : print_thing(answer.json);
-    if (dry_run_) fmt::print(stderr, "That was a dry run. Nothing was kept.\n");
+    std::fflush(stdout);
+    if (const char* note = note_on(answer.json)) fmt::print(stderr, "{}\n", note);
     return 0;
   }
 
+  // For an answer that could be taken for something else.
+  [[nodiscard]] const char* note_on(simdjson::dom::element answer) const {
+    if (dry_run_) return "That was a dry run. Nothing was kept.";
+    if (verb_.name == "create" && !answer["secret"].is_string())
+      return "It exists already, and its secret was shown only then. Rotate it for a new one.";
+    if (verb_.name == "cancel" && !answer["lines"].at(0).is_object())
+      return "No order has this id. It is now blocked, in case that order is on its way.";
+    return nullptr;
+  }
+
+  static Remote::Answer accepted(Remote& remote, http::Response response) {
+    const bool is_bad_usage = response.status == 400;
+    try {
+      return remote.accepted(std::move(response));
+    } catch (const std::runtime_error& error) {
+      if (is_bad_usage) throw UsageError(error.what());
+      throw;
+    }
+  }
+
   int list(Remote& remote, std::string target) const {
+    Period period;
     target += "?";
     for (const auto& [name, values] : given_) {
-      if (!values.empty())
-        target += fmt::format("{}={}&", name, http::percent_encoded(values.front()));
+      if (values.empty()) continue;
+      if (name == "since" || name == "until") {
+        (name == "since" ? period.since : period.until) = values.front();
+      } else {
+        target += fmt::format("&{}={}", name, http::percent_encoded(values.front()));
+      }
     }
+    target += period.query();
     ItemTable table(verb_.columns, output_);
     size_t count = 0;
     bool has_more = true;
@@ -172,7 +203,10 @@ class VerbCall {
       const size_t wanted =
           limit_ == 0 ? limits::page_items : std::min(limits::page_items, limit_ - count);
       const simdjson::dom::element page =
-          remote.get(fmt::format("{}limit={}{}", target, wanted, cursor)).json;
+          accepted(remote,
+                   remote.client.fetch(http::Method::get,
+                                       fmt::format("{}&limit={}{}", target, wanted, cursor)))
+              .json;
       for (const simdjson::dom::element item : page["items"]) table.add(item), ++count;
       has_more = !page["next_cursor"].is_null();
       if (has_more) cursor = fmt::format("&cursor={}", text_of(page["next_cursor"]));

@@ -81,6 +81,7 @@ struct LoadOrder {
   std::vector<Line> lines;
   std::optional<Time> expires_at;
   std::string payment, metadata;
+  std::vector<std::string> shipments, cancels;  // The ids of those that it has had.
 };
 
 // The same for a return, which is either restocked there already or still owed.

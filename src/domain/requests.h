@@ -15,8 +15,16 @@ template <class Row>
 std::optional<Outcome> answer_repeat(Overlay& rows, std::string_view id, Fingerprint fingerprint) {
   Ref<Row> earlier = rows.share<Row>(id);
   if (!earlier) return std::nullopt;
-  if (!is_repeat_of(earlier->fingerprint, fingerprint)) return id_reused(id);
+  if (earlier->fingerprint != fingerprint) return id_reused(id);
   return earlier;
+}
+
+// What stands for a fingerprint where either side was loaded from another system.
+bool have_the_same_goods(const auto& some_lines, const auto& other_lines) {
+  std::map<std::string_view, Quantity> difference;
+  for (const auto& line : some_lines) difference[line.sku] += line.quantity;
+  for (const auto& line : other_lines) difference[line.sku] -= line.quantity;
+  return std::ranges::all_of(difference, [](const auto& entry) { return entry.second.zero(); });
 }
 
 MaybeRefusal check_not_ahead(const Overlay& rows, std::optional<Time> time, std::string_view field);

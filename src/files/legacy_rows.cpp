@@ -1,5 +1,7 @@
 #include "files/legacy_rows.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "base/hash.h"
@@ -11,7 +13,7 @@ namespace holdfast::files {
 namespace {
 
 struct LegacyField {
-  enum class Type { name, quantity, time };
+  enum class Type { name, names, quantity, time };
 
   std::string_view member;
   Names names;
@@ -31,16 +33,26 @@ std::vector<LegacyField> fields_of(LegacyKind kind) {
                                      {"warehouse", warehouse_names, true}};
 
   if (is_order) {
-    fields.insert(fields.end(), {{"customer", {"customer", "customerid", "userid"}},
-                                 {"payment", {"payment", "paymentid"}},
-                                 {"expires_at", {"expiresat"}, false, false, time},
-                                 {"shipped", {"shipped"}, true, false, quantity}});
+    fields.insert(fields.end(),
+                  {{"customer", {"customer", "customerid", "userid"}},
+                   {"payment", {"payment", "paymentid"}},
+                   {"shipments", {"shipments"}, false, false, LegacyField::Type::names},
+                   {"cancels", {"cancels"}, false, false, LegacyField::Type::names},
+                   {"expires_at", {"expiresat"}, false, false, time},
+                   {"shipped", {"shipped"}, true, false, quantity}});
   } else {
     fields.insert(fields.end(), {{"order", {"order", "orderid"}, true},
                                  {"occurred_at", {"occurredat"}, false, false, time},
                                  {"condition", {"condition"}, true}});
   }
   return fields;
+}
+
+// As GROUP_CONCAT and string_agg give them.
+std::vector<std::string> split_at_commas(std::string_view cell) {
+  std::vector<std::string> names = absl::StrSplit(std::string(cell), ',');
+  for (std::string& name : names) absl::StripAsciiWhitespace(&name);
+  return names;
 }
 
 // Databases write 2030-01-02 03:04:05, and PostgreSQL adds +00.
@@ -90,8 +102,7 @@ class LegacyReader {
       open_ = {row.number(), id};
       head_ = std::move(head);
     } else if (head != head_) {
-      row.refuse(id_column,
-                 "has another state, customer, payment or time in the row before. Make them agree");
+      row.refuse(id_column, "differs from the row before in more than its line. Make them agree");
     }
     lines_ += (lines_.empty() ? "" : ",") + members(row, /*of_a_line=*/true);
   }
@@ -104,6 +115,9 @@ class LegacyReader {
           continue;
         switch (field.type) {
           case LegacyField::Type::name: json.field(field.member, row.name(*field.column)); break;
+          case LegacyField::Type::names:
+            json.field(field.member, split_at_commas(row.text(*field.column)));
+            break;
           case LegacyField::Type::quantity:
             json.field(field.member, row.quantity(*field.column));
             break;

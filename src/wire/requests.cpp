@@ -244,6 +244,8 @@ Command parse_load_order(std::string&& /*id*/, Body body) {
                                      optional("shipped", &Line::shipped, read_quantity_or_zero))),
                    optional("customer", &C::customer, read_name),
                    optional("expires_at", &C::expires_at, read_time),
+                   optional("shipments", &C::shipments, read_name_set<limits::page_items>),
+                   optional("cancels", &C::cancels, read_name_set<limits::page_items>),
                    optional("payment", &C::payment, read_name),
                    optional("metadata", &C::metadata, read_metadata));
 }

@@ -24,7 +24,7 @@ void write_options(JsonWriter& json, const SinkSettings& settings) {
 std::string_view state_of(const Sink& sink, Time now) {
   if (sink.paused) return "paused";
   if (!sink.is_leased_at(now)) return "unattended";
-  return sink.progress.error.empty() ? "delivering" : "failing";
+  return sink.is_failing() ? "failing" : "delivering";
 }
 
 }  // namespace

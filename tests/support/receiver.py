@@ -102,7 +102,8 @@ class Receiver:
         self._socket = socket.socket()
         self._socket.bind(("127.0.0.1", 0))
         self.address = "%s:%d" % self._socket.getsockname()
-        self.url = f"{'https' if certificates else 'http'}://{self.address}/hook"
+        self.origin = f"{'https' if certificates else 'http'}://{self.address}"
+        self.url = f"{self.origin}/hook"
 
     def listen(self):
         self._socket.listen(128)

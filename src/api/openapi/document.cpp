@@ -32,7 +32,7 @@ Object compose() {
   const Object code_meanings = object_at(written, "codes");
   Object types = object_at(written, "types");
   add_enums(types);
-  add_sink_options(types, object_at(written, "sink_options"));
+  add_sink_options(types);
   add_events(types, object_at(written, "events"));
   add_route_types(types, operations);
   const Notation notation(std::move(types));

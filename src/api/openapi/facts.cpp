@@ -75,14 +75,12 @@ void add_enums(Object& types) {
   types["SkippedRows"] = Object{{"members", rows_by_cause}};
 }
 
-void add_sink_options(Object& types, const Object& meanings) {
+void add_sink_options(Object& types) {
   Object fields;
   Object members;
   for (const std::string_view name : enum_names<SinkOption>) {
     const SinkOptionRule& rule = rule_of(*enum_named<SinkOption>(name));
-    std::string about =
-        meanings.contains(name) ? fmt::format("{} ", text_in(meanings.at(name))) : "";
-    about += "For";
+    std::string about = fmt::format("{}. For", rule.meaning);
     for (const SinkKind kind : rule.kinds) about += fmt::format(" {},", name_of(kind));
     about.back() = '.';
     if (!rule.unless_given.empty()) about += fmt::format(" By default {}.", rule.unless_given);

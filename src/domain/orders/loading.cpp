@@ -20,11 +20,29 @@ MaybeRefusal check_shipped(const LoadOrder& command, const Line& line) {
                        "is for a confirmed order, and at most its quantity");
 }
 
+// Holdfast's order may have moved on since the other system's was read, but must not be behind it.
+Outcome answer_known(Ref<Order> known, const LoadOrder& command) {
+  using enum OrderState;
+  const bool was_cancelled_first = known->fingerprint == 0;
+  if (!was_cancelled_first && !could_be(*known, command.lines)) return id_reused(command.id);
+  const bool is_paid_there = command.state == confirmed || command.state == shipped;
+  const bool has_ended_there = command.state == shipped || command.state == cancelled;
+  if ((is_paid_there && !known->paid && known->state != cancelled) ||
+      (has_ended_there && known->holds_stock())) {
+    Refusal refusal = wrong_state(*known, name_of(command.state));
+    refusal.detail += " Send its payment, shipment or cancel in the usual way.";
+    return refusal;
+  }
+  return known;
+}
+
 MaybeRefusal add_loaded_line(Overlay& rows, Order& order, Line line) {
   if (order.state == OrderState::shipped) line.shipped = line.quantity;
   // What is no longer sold can still come back.
   const bool is_open = order.holds_stock() && line.shipped < line.quantity;
-  if (!is_open && rows.find<Item>(line.sku) == nullptr)
+  const auto* item = rows.find<Item>(line.sku);
+  const bool is_only_past = item != nullptr && item->levels.empty() && !item->is_kit();
+  if (!is_open && (item == nullptr || (is_only_past && item->decimals < line.quantity.decimals())))
     rows.edit<Item>(line.sku).decimals = line.quantity.decimals();
   if (auto refusal = add_line(rows, order, line)) return refusal;
   OrderLine& added = order.lines.back();
@@ -46,7 +64,8 @@ MaybeRefusal add_loaded_line(Overlay& rows, Order& order, Line line) {
 
 Outcome execute(Overlay& rows, const LoadOrder& command) {
   using enum OrderState;
-  if (Ref<Order> earlier = current_order(rows, command.id)) return earlier;
+  if (Ref<Order> earlier = current_order(rows, command.id))
+    return answer_known(std::move(earlier), command);
   if (command.state == waiting)
     return invalid_field("state", "must be reserved, confirmed, shipped, cancelled or expired");
   const bool is_unpaid = command.state == reserved || command.state == expired;
@@ -61,6 +80,10 @@ Outcome execute(Overlay& rows, const LoadOrder& command) {
   order.metadata = command.metadata;
   order.paid = command.state == cancelled ? !command.payment.empty() : !is_unpaid;
   if (!command.payment.empty()) order.actions.push_back({ActionKind::payment, command.payment});
+  for (const std::string& id : command.shipments)
+    order.actions.push_back({ActionKind::ship, id, loaded_fingerprint});
+  for (const std::string& id : command.cancels)
+    order.actions.push_back({ActionKind::cancel_lines, id, loaded_fingerprint});
   for (const Line& line : command.lines) {
     if (auto refusal = check_shipped(command, line)) return *refusal;
     if (auto refusal = add_loaded_line(rows, order, line)) return *refusal;
@@ -76,7 +99,8 @@ Outcome execute(Overlay& rows, const LoadOrder& command) {
       const auto left = std::chrono::ceil<std::chrono::seconds>(ends_at - rows.now());
       start_deadline(rows, order, std::clamp(left, std::chrono::seconds(1), limits::hold).count());
     }
-    move_holds(rows, {}, order, order.paid ? MovementKind::confirm : MovementKind::reserve);
+    move_holds(rows, {}, order, order.paid ? MovementKind::confirm : MovementKind::reserve,
+               "loaded");
   }
   // An event of its own, so that nobody ships or charges for it again.
   return {rows.put_with_event(std::move(order), EventType::order_loaded), Effect::created};

@@ -157,10 +157,11 @@ MaybeRefusal move_order_stock(Overlay& rows, const Order& before, const Order& a
   return apply_stock_change(rows, totals_of(before), totals_of(after), cause);
 }
 
-void move_holds(Overlay& rows, const Order& before, Order& after, MovementKind kind) {
+void move_holds(Overlay& rows, const Order& before, Order& after, MovementKind kind,
+                std::string_view reason) {
   const uint64_t first = rows.movement_count();
   const MaybeRefusal refusal =
-      move_order_stock(rows, before, after, {kind, after.id, rows.moment()});
+      move_order_stock(rows, before, after, {kind, after.id, rows.moment(), reason});
   HOLDFAST_CHECK(!refusal);
   if (rows.movement_count() > first)
     after.hold_movements.push_back({first, rows.movement_count() - first});
@@ -198,8 +199,14 @@ const Action* find_action(const Order& order, ActionKind kind, std::string_view 
 std::optional<Outcome> answer_repeat(const Ref<Order>& order, const Action& action) {
   const Action* earlier = find_action(*order, action.kind, action.id);
   if (earlier == nullptr) return std::nullopt;
-  if (earlier->fingerprint != action.fingerprint) return id_reused(action.id);
+  if (earlier->fingerprint != action.fingerprint && earlier->fingerprint != loaded_fingerprint)
+    return id_reused(action.id);
   return order;
+}
+
+bool could_be(const Order& order, const std::vector<Line>& lines) {
+  return std::ranges::count(order.actions, ActionKind::amend, &Action::kind) > 0 ||
+         have_the_same_goods(order.lines, lines);
 }
 
 MaybeRefusal remember(Order& order, Action action) {

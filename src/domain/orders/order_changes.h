@@ -34,7 +34,8 @@ Totals totals_of(const Order& order);
 MaybeRefusal move_order_stock(Overlay& rows, const Order& before, const Order& after,
                               const Cause& cause);
 // The same, for a change of holds alone, which nothing can refuse.
-void move_holds(Overlay& rows, const Order& before, Order& after, MovementKind kind);
+void move_holds(Overlay& rows, const Order& before, Order& after, MovementKind kind,
+                std::string_view reason = {});
 
 // Stores the order as its next version, with an event.
 Ref<Order> save_order(Overlay& rows, Order order, EventType event);
@@ -42,6 +43,8 @@ Ref<Order> save_order(Overlay& rows, Order order, EventType event);
 const Action* find_action(const Order& order, ActionKind kind, std::string_view id);
 // The answer to an action whose id is taken, or nothing if it is new.
 std::optional<Outcome> answer_repeat(const Ref<Order>& order, const Action& action);
+// Whether the order may have been placed with these lines.
+bool could_be(const Order& order, const std::vector<Line>& lines);
 MaybeRefusal remember(Order& order, Action action);
 
 Refusal wrong_state(const Order& order, std::string_view needed);

@@ -12,7 +12,9 @@ Outcome execute(Overlay& rows, const PlaceOrder& command) {
   static const Order nothing;
   const Fingerprint fingerprint = fingerprint_of(command);
   if (Ref<Order> earlier = current_order(rows, command.id)) {
-    if (is_repeat_of(earlier->fingerprint, fingerprint)) return earlier;
+    if (earlier->fingerprint == fingerprint) return earlier;
+    if (earlier->fingerprint == loaded_fingerprint && could_be(*earlier, command.lines))
+      return earlier;
     if (earlier->fingerprint != 0) return id_reused(command.id);
     return Refusal{Code::order_cancelled,
                    fmt::format("The order {} was cancelled before it arrived.", command.id)};

@@ -112,6 +112,12 @@ Obstacle restock_sold(Overlay& rows, SoldGoods& sold, const ReturnedPart& part, 
   return {};
 }
 
+Outcome answer_by_goods(Overlay& rows, const ReceiveReturn& repeat) {
+  Ref<Return> earlier = rows.share<Return>(repeat.id);
+  return have_the_same_goods(earlier->lines, repeat.lines) ? Outcome(std::move(earlier))
+                                                           : id_reused(repeat.id);
+}
+
 // Fills in a new return, and claims its units from their orders.
 MaybeRefusal take_in(Overlay& rows, const ReceiveReturn& command, Return& received) {
   if (auto refusal = check_not_ahead(rows, command.occurred_at, "occurred_at")) return refusal;
@@ -204,6 +210,9 @@ MaybeRefusal claim_again(Overlay& rows, const Return& received) {
 
 Outcome execute(Overlay& rows, const ReceiveReturn& command) {
   const Fingerprint fingerprint = fingerprint_of(command);
+  const auto* earlier = rows.find<Return>(command.id);
+  if (earlier != nullptr && earlier->fingerprint == loaded_fingerprint)
+    return answer_by_goods(rows, command);
   if (auto repeat = answer_repeat<Return>(rows, command.id, fingerprint)) return *repeat;
   auto received = rows.make<Return>(command.id);
   received.fingerprint = fingerprint;
@@ -212,7 +221,7 @@ Outcome execute(Overlay& rows, const ReceiveReturn& command) {
 }
 
 Outcome execute(Overlay& rows, const LoadReturn& command) {
-  if (Ref<Return> earlier = rows.share<Return>(command.id)) return earlier;
+  if (rows.find<Return>(command.id) != nullptr) return answer_by_goods(rows, command);
   if (command.state != ReturnState::restocked && command.state != ReturnState::pending)
     return invalid_field("state", "must be restocked or pending");
   auto received = rows.make<Return>(command.id);

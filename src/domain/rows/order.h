@@ -8,11 +8,8 @@ namespace holdfast {
 
 // What a request meant, to tell a repeat from a reused id. Zero is no request's.
 using Fingerprint = uint64_t;
-// Of what was loaded from another system. Any request with its id is a repeat.
+// Of what was loaded from another system, whose request is not known.
 inline constexpr Fingerprint loaded_fingerprint = 1;
-inline bool is_repeat_of(Fingerprint stored, Fingerprint given) {
-  return stored == given || stored == loaded_fingerprint;
-}
 
 // An event's number plus one, or zero for none. A row links to its last event and each event to the
 // one before, so a row's events can be traced with no index to keep.

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "domain/limits.h"
 #include "domain/rows/stock.h"
 
 namespace holdfast {
@@ -98,6 +99,9 @@ struct Sink {
   uint64_t parked = 0;
 
   [[nodiscard]] bool is_leased_at(Time now) const { return lease_ends_at > now; }
+  [[nodiscard]] bool is_failing() const {
+    return !progress.error.empty() || progress.owed.size() >= limits::owed_events;
+  }
 };
 BOOST_DESCRIBE_STRUCT(Sink, (),
                       (id, settings, from_file, paused, resumes, epoch, node, lease_ends_at,

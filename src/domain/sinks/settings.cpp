@@ -20,21 +20,23 @@ const SinkOptionRule& rule_of(SinkOption option) {
   static const std::vector all = {webhook, rabbitmq, redis, clickhouse, mirror};
   static const std::vector all_but_mirror = {webhook, rabbitmq, redis, clickhouse};
   static const std::map<SinkOption, SinkOptionRule> rules = {
-      {timeout_seconds, {all_but_mirror, "15", 300}},
-      {first_retry_seconds, {all, "", 86'400}},
-      {retries, {all, "", 20}},
-      {lag_alert_seconds, {all, "300", 30 * 86'400}},
-      {ca_file, {all_but_mirror, ""}},
-      {batch_size, {{webhook}, "1", 1'000}},
-      {connections, {{webhook}, "8", 64}},
-      {exchange, {{rabbitmq}, "holdfast.events"}},
-      {stream, {{redis}, "holdfast:events"}},
-      {max_length, {{redis}, "", 1'000'000'000}},
-      {table, {{mirror}, "t_stock"}},
-      {sku_column, {{mirror}, "sku_id"}},
-      {available_column, {{mirror}, ""}},
-      {on_hand_column, {{mirror}, ""}},
-      {locked_column, {{mirror}, ""}}};
+      {timeout_seconds, {"To connect, and for an answer", all_but_mirror, "15", 300}},
+      {first_retry_seconds,
+       {"The first wait after a failure, in place of the server's", all, "", 86'400}},
+      {retries, {"Before a rejected event is parked, in place of the server's", all, "", 20}},
+      {lag_alert_seconds, {"How far behind it may be", all, "300", 30 * 86'400}},
+      {ca_file, {"Certificates on the node, to verify the target by", all_but_mirror, ""}},
+      {batch_size, {"Events in a request", {webhook}, "1", 1'000}},
+      {connections, {"Requests at once", {webhook}, "8", 64}},
+      {exchange, {"Where events are published", {rabbitmq}, "holdfast.events"}},
+      {stream, {"Where events are added", {redis}, "holdfast:events"}},
+      {max_length,
+       {"Roughly, past which the oldest entries are dropped", {redis}, "", 1'000'000'000}},
+      {table, {"The table to keep equal", {mirror}, "t_stock"}},
+      {sku_column, {"Its key", {mirror}, "sku_id"}},
+      {available_column, {"Gets what is for sale; stock, if no column is named", {mirror}, ""}},
+      {on_hand_column, {"Gets what is on hand", {mirror}, ""}},
+      {locked_column, {"Gets what is on hand and not for sale", {mirror}, ""}}};
   return rules.at(option);
 }
 

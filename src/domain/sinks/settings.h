@@ -7,6 +7,7 @@
 namespace holdfast {
 
 struct SinkOptionRule {
+  std::string_view meaning;
   std::vector<SinkKind> kinds;
   std::string_view unless_given;
   int64_t most = 0;  // Of a number, which is at least 1. Zero for text.

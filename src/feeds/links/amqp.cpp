@@ -154,7 +154,7 @@ class Amqp::State {
 
   const std::chrono::seconds timeout;
   uint64_t confirmed_count = 0;
-  std::vector<std::string> unconfirmed_ids;
+  std::vector<std::pair<std::string, std::string>> unconfirmed_ids;  // With their routing keys.
 
  private:
   [[nodiscard]] amqp_socket_t* secure_socket(const LinkOptions& options,
@@ -233,11 +233,11 @@ void Amqp::publish(const std::string& exchange, const std::string& routing_key,
   require_ok(amqp_basic_publish(state_->get(), channel, bytes_of(exchange), bytes_of(routing_key),
                                 /*mandatory=*/1, /*immediate=*/0, &properties,
                                 bytes_of(message.body)));
-  state_->unconfirmed_ids.push_back(message.message_id);
+  state_->unconfirmed_ids.emplace_back(routing_key, message.message_id);
 }
 
 std::vector<Amqp::Fate> Amqp::await_fates() {
-  const std::vector<std::string> ids = std::exchange(state_->unconfirmed_ids, {});
+  const auto ids = std::exchange(state_->unconfirmed_ids, {});
   const uint64_t before =
       std::exchange(state_->confirmed_count, state_->confirmed_count + ids.size());
   std::vector<Fate> fates(ids.size());
@@ -264,7 +264,9 @@ std::vector<Amqp::Fate> Amqp::await_fates() {
       settle(nack.delivery_tag, nack.multiple, Fate::refused);
     } else if (method->id == AMQP_BASIC_RETURN_METHOD) {
       // It comes before the ack, and has no tag.
-      const std::string id = state_->read_content().message_id;
+      std::string routing_key =
+          text_of(static_cast<amqp_basic_return_t*>(method->decoded)->routing_key);
+      const std::pair id(std::move(routing_key), state_->read_content().message_id);
       for (size_t index = 0; index < ids.size(); ++index)
         was_returned[index] = was_returned[index] || ids[index] == id;
     }

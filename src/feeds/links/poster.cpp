@@ -22,10 +22,14 @@ size_t keep_the_start(char* bytes, size_t /*one*/, size_t size, void* target) {
 // Their first bytes, since a page may escape the rest. Those of a short value would match anything.
 std::vector<std::string> starts_of_secrets(const Url& url) {
   constexpr size_t bytes = 6;
+  constexpr size_t token_bytes_min = 10;
   std::vector<std::string> starts = {url.password.substr(0, bytes), url.query.substr(0, bytes)};
   for (const absl::string_view parameter : absl::StrSplit(url.query, '&')) {
     const absl::string_view value = parameter.substr(parameter.find('=') + 1);
     if (value.size() >= bytes) starts.emplace_back(value.substr(0, bytes));
+  }
+  for (const absl::string_view segment : absl::StrSplit(url.path, '/')) {
+    if (segment.size() >= token_bytes_min) starts.emplace_back(segment.substr(0, token_bytes_min));
   }
   std::erase(starts, "");
   return starts;

@@ -31,7 +31,8 @@ struct PostResult {
 // POSTs to one URL, over kept-alive connections.
 class Poster {
  public:
-  // No result repeats the password or the query of `given_url`, as an error page may.
+  // No result repeats the password, the query or a long part of the path of `given_url`, as an
+  // error page may.
   Poster(const LinkOptions& options, size_t connections, std::string_view given_url);
   ~Poster();
   Poster(const Poster&) = delete;

@@ -62,15 +62,19 @@ void Redis::send() {
 }
 
 Redis::Reply Redis::run(std::string_view tolerated) {
-  send();
-  Reply reply{nullptr, freeReplyObject};
-  for (size_t left = std::exchange(unanswered_, 0); left > 0; --left) {
-    reply = read_reply();
+  Reply last{nullptr, freeReplyObject};
+  run_each([&](Reply reply) {
     const redisReply* error = error_in(*reply);
     if (error != nullptr && (tolerated.empty() || !text_of(*error).starts_with(tolerated)))
       throw LinkError(LinkError::Kind::refused, text_of(*error));
-  }
-  return reply;
+    last = std::move(reply);
+  });
+  return last;
+}
+
+void Redis::run_each(const std::function<void(Reply)>& visit) {
+  send();
+  for (size_t left = std::exchange(unanswered_, 0); left > 0; --left) visit(read_reply());
 }
 
 Redis::Reply Redis::read_reply() {

@@ -2,6 +2,7 @@
 
 #include <hiredis/hiredis.h>
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,8 @@ class Redis {
   void add(std::initializer_list<std::string_view> words) { add({words.begin(), words.size()}); }
   // Returns the last reply. Any error is thrown, unless it starts with `tolerated`.
   Reply run(std::string_view tolerated = {});
+  // Shows each reply to `visit`, errors too.
+  void run_each(const std::function<void(Reply)>& visit);
 
  private:
   void send();

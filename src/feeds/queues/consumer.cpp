@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "base/log.h"
-#include "feeds/queues/earliness.h"
+
 #include "wire/replies.h"
 
 namespace holdfast::feeds {
@@ -12,7 +12,7 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr size_t letters_at_once = 1'024;
-constexpr size_t bytes_at_once = size_t{4} << 20;
+
 constexpr size_t open_bytes_max = size_t{64} << 20;
 constexpr size_t body_bytes_max = size_t{16} << 20;
 constexpr milliseconds idle_turn{100};
@@ -79,16 +79,20 @@ void Consumer::run() {
 }
 
 void Consumer::serve(Inbox& inbox) {
-  for (Instant keep_at; !is_finishing_;) {
-    if (steady_now() >= keep_at) {
-      std::vector<const Letter*> letters;
-      for (const Open& open : open_) letters.push_back(&open.letter);
-      inbox.keep(letters);
-      keep_at = steady_now() + std::min<milliseconds>(lease_, std::chrono::seconds(15)) / 3;
-    }
+  while (!is_finishing_) {
+    keep_alive(inbox);
     take(inbox);
     if (!run_due(inbox)) pause(5 * idle_turn);
   }
+}
+
+void Consumer::keep_alive(Inbox& inbox) {
+  if (steady_now() < keep_at_) return;
+  std::vector<const Letter*> letters;
+  letters.reserve(open_.size());
+  for (const Open& open : open_) letters.push_back(&open.letter);
+  inbox.keep(letters);
+  keep_at_ = steady_now() + std::min<milliseconds>(lease_, std::chrono::seconds(15)) / 3;
 }
 
 void Consumer::take(Inbox& inbox) {
@@ -110,24 +114,27 @@ bool Consumer::run_due(Inbox& inbox) {
   struct Run {
     Place open;
     MaybeRefusal fault{};
-    Need need{};
+    size_t orders_shown = 0;
   };
   std::vector<Run> runs;
   std::vector<Step> steps;
   size_t bytes = 0;
   const Instant now = steady_now();
   for (auto open = open_.begin();
-       open != open_.end() && runs.size() < letters_at_once && bytes < bytes_at_once; ++open) {
+       open != open_.end() && runs.size() < letters_at_once && bytes < Inbox::bytes_max; ++open) {
     if (open->due_at > now) continue;
     Letter& letter = open->letter;
     auto parsed =
         letter.fault ? *letter.fault : parse_(letter.path, wire::Body(letter.body), settings.role);
     Run& run = runs.emplace_back(Run{open});
     if (auto* step = std::get_if<Step>(&parsed)) {
-      run.need = need_of(step->command);
+      const Need& need = open->need = need_of(step->command);
       steps.push_back(std::move(*step));
-      for (const std::string& order : run.need.orders)
-        steps.push_back({ShowRow{table_of<Order>, order}});
+      if (need.looks_at_orders()) {
+        for (const std::string& order : need.orders)
+          steps.push_back({ShowRow{table_of<Order>, order}});
+        run.orders_shown = need.orders.size();
+      }
       bytes += letter.body.size();
     } else {
       run.fault = std::get<Refusal>(std::move(parsed));
@@ -143,27 +150,58 @@ bool Consumer::run_due(Inbox& inbox) {
 
   std::vector<Settlement> settlements;
   std::vector<Place> settled;
+  std::set<std::string_view> changed_orders;
   auto next = outcomes.begin();
   for (const Run& run : runs) {
     const Outcome outcome = run.fault ? *run.fault : std::move(*next++);
-    const std::span orders(next, run.need.orders.size());
+    const std::span orders(next, run.orders_shown);
     next += std::ssize(orders);
     const Refusal* refusal = outcome.refusal();
     const bool came_early =
-        refusal != nullptr && !run.fault && is_early(*refusal, run.need, orders);
+        refusal != nullptr && !run.fault && is_early(*refusal, run.open->need, orders);
     if (came_early && wait(*run.open)) continue;
+    if (refusal == nullptr && early > 0)
+      changed_orders.insert(run.open->need.orders.begin(), run.open->need.orders.end());
     settlements.push_back(settlement_of(run.open->letter, outcome, run.fault || came_early));
     settled.push_back(run.open);
   }
-  if (!settlements.empty()) inbox.settle(settlements);
-  for (const Settlement& settlement : settlements)
-    ++(settlement.is_dead ? dead : (settlement.status < 400 ? accepted : refused));
+  wake_those_early_for(changed_orders);
+  settle(inbox, settlements);
   for (const Place& open : settled) {
     open_bytes_ -= bytes_of(open->letter);
     if (open->early_since) --early;
     open_.erase(open);
   }
   return true;
+}
+
+// A command that has run is not run again while its result waits, since a refusal might then turn.
+void Consumer::settle(Inbox& inbox, std::vector<Settlement>& settlements) {
+  while (!settlements.empty()) {
+    const std::optional<std::string> error = inbox.publish(settlements);
+    std::vector<const Letter*> done;
+    std::erase_if(settlements, [&](const Settlement& settlement) {
+      if (settlement.owes_result || settlement.owes_dead_letter) return false;
+      done.push_back(settlement.letter);
+      ++(settlement.is_dead ? dead : (settlement.status < 400 ? accepted : refused));
+      return true;
+    });
+    if (!done.empty()) inbox.acknowledge(done);
+    if (is_connected.exchange(!error) && error)
+      log(Severity::warning, "a consumer is cut off",
+          {{"consumer", settings.name}, {"error", *error}});
+    if (!error || is_finishing_) return;
+    pause(5 * idle_turn);
+    keep_alive(inbox);
+  }
+}
+
+void Consumer::wake_those_early_for(const std::set<std::string_view>& orders) {
+  if (orders.empty()) return;
+  const auto has_changed = [&](const std::string& order) { return orders.contains(order); };
+  for (Open& open : open_) {
+    if (std::ranges::any_of(open.need.orders, has_changed)) open.due_at = {};
+  }
 }
 
 bool Consumer::wait(Open& open) {
@@ -183,7 +221,8 @@ Settlement Consumer::settlement_of(const Letter& letter, const Outcome& outcome,
   const bool would_vanish =
       status >= 400 && !has_results && outcome.refusal()->code != Code::refund_due;
   const bool is_dead = cannot_run || status == 400 || status == 422 || would_vanish;
-  return {&letter, status, is_dead || has_results ? to_json(outcome.reply, 512) : "", is_dead};
+  return {&letter, status, is_dead || has_results ? to_json(outcome.reply, 512) : "", is_dead,
+          has_results};
 }
 
 }  // namespace holdfast::feeds

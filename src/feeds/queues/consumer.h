@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "engine/engine.h"
+#include "feeds/queues/earliness.h"
 #include "feeds/queues/inbox.h"
 
 namespace holdfast::feeds {
@@ -34,14 +35,19 @@ class Consumer {
     Instant due_at;
     std::optional<Instant> early_since{};
     uint64_t tries = 0;
+    Need need{};
   };
   using Place = std::list<Open>::iterator;
 
   void run();
   void serve(Inbox& inbox);
+  void keep_alive(Inbox& inbox);
   void take(Inbox& inbox);
   // False if the store is unavailable.
   bool run_due(Inbox& inbox);
+  // Returns when the broker has taken all that they owe, or the consumer is stopping.
+  void settle(Inbox& inbox, std::vector<Settlement>& settlements);
+  void wake_those_early_for(const std::set<std::string_view>& orders);
   // Sets when one that is early is tried again. False if its time is up.
   bool wait(Open& open);
   [[nodiscard]] Settlement settlement_of(const Letter& letter, const Outcome& outcome,
@@ -54,6 +60,7 @@ class Consumer {
   const std::chrono::seconds lease_;
   std::list<Open> open_;  // As they came.
   size_t open_bytes_ = 0;
+  Instant keep_at_;
   std::atomic<bool> is_finishing_ = false, has_ended_ = false;
   std::stop_source interruption_;
   std::thread thread_;

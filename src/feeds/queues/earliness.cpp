@@ -6,16 +6,22 @@
 namespace holdfast::feeds {
 
 Need need_of(const Command& command) {
-  if (const auto* ship = std::get_if<ShipOrder>(&command)) return {{ship->order}};
-  if (const auto* amend = std::get_if<AmendOrder>(&command))
-    return {{amend->order}, amend->expected_version};
-  Need need;
-  if (const auto* received = std::get_if<ReceiveReturn>(&command)) {
-    for (const Line& line : received->lines)
-      need.orders.insert(line.order.empty() ? received->order : line.order);
-    need.orders.erase("");
-  }
-  return need;
+  return std::visit(
+      []<class Kind>(const Kind& kind) {
+        Need need{.are_paid = std::same_as<Kind, ShipOrder> || std::same_as<Kind, ReceiveReturn>};
+        if constexpr (std::same_as<Kind, PlaceOrder> || std::same_as<Kind, LoadOrder>) {
+          need.orders = {kind.id};
+        } else if constexpr (std::derived_from<Kind, ReceiveReturn>) {
+          for (const Line& line : kind.lines)
+            need.orders.insert(line.order.empty() ? kind.order : line.order);
+          need.orders.erase("");
+        } else if constexpr (requires { kind.order; }) {
+          need.orders = {kind.order};
+        }
+        if constexpr (std::same_as<Kind, AmendOrder>) need.version = kind.expected_version;
+        return need;
+      },
+      command);
 }
 
 bool is_early(const Refusal& refusal, const Need& need, std::span<const Outcome> orders) {

@@ -10,10 +10,13 @@
 
 namespace holdfast::feeds {
 
-// What a command needs of some orders, which its refusal does not say.
+// The orders that a command acts on, and what it needs of them that its refusal does not say.
 struct Need {
   std::set<std::string> orders;
-  std::optional<int64_t> version{};  // Or else they must be paid.
+  bool are_paid = false;
+  std::optional<int64_t> version{};
+
+  [[nodiscard]] bool looks_at_orders() const { return are_paid || version; }
 };
 Need need_of(const Command& command);
 

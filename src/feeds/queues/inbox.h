@@ -24,6 +24,8 @@ struct Settlement {
   int status = 0;
   std::string reply;  // JSON, where it is published or is a reason.
   bool is_dead = false;
+  // What is left to publish.
+  bool owes_result = false, owes_dead_letter = is_dead;
 };
 
 // A connection, which ends with it. What was taken and not settled is then delivered again. Every
@@ -32,12 +34,15 @@ class Inbox {
  public:
   // The most that are taken and not yet settled.
   static constexpr size_t open_max = 10'000;
+  // Roughly the most that are taken at once.
+  static constexpr size_t bytes_max = size_t{4} << 20;
 
   virtual ~Inbox() = default;
   // Waits only for the first.
   virtual std::vector<Letter> take(size_t count_max, std::chrono::milliseconds wait) = 0;
-  // Stores the results and the dead letters, and then acknowledges.
-  virtual void settle(std::span<const Settlement> settlements) = 0;
+  // Publishes what they owe, and crosses off what is stored. Says why, if anything is not.
+  virtual std::optional<std::string> publish(std::span<Settlement> settlements) = 0;
+  virtual void acknowledge(std::span<const Letter* const> letters) = 0;
   // Tells the broker that this consumer lives, and still has these.
   virtual void keep(std::span<const Letter* const> letters) = 0;
 };

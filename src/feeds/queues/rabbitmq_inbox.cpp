@@ -28,16 +28,13 @@ Letter letter_of(AmqpMessage message) {
 class RabbitMqInbox final : public Inbox {
  public:
   explicit RabbitMqInbox(const InboxSetup& setup)
-      : settings_(setup.settings), out_(setup.link()), in_(setup.link()) {
-    out_.require_queue(settings_.dead_letters);
-    if (!settings_.results.empty()) out_.require_queue(settings_.results);
-    out_.start_publishing();
+      : settings_(setup.settings), options_(setup.link()), in_(options_) {
+    connect_to_publish();
     in_.require_queue(settings_.queue);
     in_.start_consuming(settings_.queue, open_max);
   }
 
   std::vector<Letter> take(size_t count_max, std::chrono::milliseconds wait) override {
-    constexpr size_t bytes_max = size_t{4} << 20;
     std::vector<Letter> letters;
     for (size_t bytes = 0; letters.size() < count_max && bytes < bytes_max;) {
       std::optional<AmqpMessage> message = in_.receive(std::exchange(wait, {}));
@@ -48,24 +45,43 @@ class RabbitMqInbox final : public Inbox {
     return letters;
   }
 
-  void settle(std::span<const Settlement> settlements) override {
-    for (const Settlement& settlement : settlements) {
-      if (settlement.is_dead) out_.publish("", settings_.dead_letters, dead_letter_of(settlement));
-      if (!settings_.results.empty()) out_.publish("", settings_.results, result_of(settlement));
+  std::optional<std::string> publish(std::span<Settlement> settlements) override {
+    std::vector<bool*> owed;
+    for (Settlement& settlement : settlements) {
+      if (settlement.owes_dead_letter) {
+        out_->publish("", settings_.dead_letters, dead_letter_of(settlement));
+        owed.push_back(&settlement.owes_dead_letter);
+      }
+      if (settlement.owes_result) {
+        out_->publish("", settings_.results, result_of(settlement));
+        owed.push_back(&settlement.owes_result);
+      }
     }
-    const std::vector<Amqp::Fate> fates = out_.await_fates();
-    if (std::ranges::count(fates, Amqp::Fate::stored) != std::ssize(fates))
-      throw LinkError(LinkError::Kind::refused,
-                      "The queue of results or of dead letters is full, or has gone.");
-    for (const Settlement& settlement : settlements) in_.acknowledge(settlement.letter->tag);
+    const std::vector<Amqp::Fate> fates = out_->await_fates();
+    for (size_t index = 0; index < fates.size(); ++index)
+      *owed[index] = fates[index] != Amqp::Fate::stored;
+    if (std::ranges::count(fates, Amqp::Fate::unroutable) > 0) connect_to_publish();
+    if (std::ranges::count(fates, Amqp::Fate::stored) == std::ssize(fates)) return std::nullopt;
+    return "The queue of results or of dead letters is full, or has gone.";
+  }
+
+  void acknowledge(std::span<const Letter* const> letters) override {
+    for (const Letter* letter : letters) in_.acknowledge(letter->tag);
   }
 
   void keep(std::span<const Letter* const> /*letters*/) override {
-    out_.exchange_heartbeats();
+    out_->exchange_heartbeats();
     in_.send_heartbeat();
   }
 
  private:
+  void connect_to_publish() {
+    out_.emplace(options_);
+    out_->require_queue(settings_.dead_letters);
+    if (!settings_.results.empty()) out_->require_queue(settings_.results);
+    out_->start_publishing();
+  }
+
   static AmqpMessage dead_letter_of(const Settlement& settlement) {
     constexpr size_t error_bytes_max = 16'384;  // Headers must fit one frame.
     const std::vector<std::string>& original = settlement.letter->original;
@@ -93,7 +109,9 @@ class RabbitMqInbox final : public Inbox {
   }
 
   const wire::ConsumerSettings& settings_;
-  Amqp out_, in_;
+  LinkOptions options_;
+  Amqp in_;
+  std::optional<Amqp> out_;
 };
 
 }  // namespace

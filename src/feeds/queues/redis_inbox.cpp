@@ -10,6 +10,10 @@ namespace {
 
 constexpr std::string_view group = "holdfast";
 
+Refusal was_deleted() {
+  return invalid_field("message", "was deleted from the stream before it was run");
+}
+
 // Its `original` is the entry's id, and then each field's name and value.
 Letter letter_of(const redisReply& entry) {
   Letter letter{.original = {std::string(text_of(*entry.element[0]))}};
@@ -40,7 +44,7 @@ class RedisInbox final : public Inbox {
 
   // First what it had before, then what a dead node had, and then what is new.
   std::vector<Letter> take(size_t count_max, std::chrono::milliseconds wait) override {
-    const std::string count = std::to_string(count_max);
+    const std::string count = std::to_string(std::min(count_max, count_that_fits_));
     std::vector<Letter> letters;
     if (!own_after_.empty()) {
       link_.add({"XREADGROUP", "GROUP", group, node_, "COUNT", count, "STREAMS", settings_.queue,
@@ -53,6 +57,12 @@ class RedisInbox final : public Inbox {
       claim_from_ = text_of(*claimed->element[0]);
       if (claim_from_ == "0-0") claim_at_ = steady_now() + lease_ / 3;
       add_entries(*claimed->element[1], letters);
+      // Redis 7 lists apart those that were trimmed.
+      for (const redisReply* id : claimed->elements > 2 ? elements_of(*claimed->element[2])
+                                                        : std::span<redisReply* const>()) {
+        if (open_.emplace(text_of(*id)).second)
+          letters.push_back({.original = {std::string(text_of(*id))}, .fault = was_deleted()});
+      }
     } else {
       // To block for 0 is to block for ever.
       link_.add({"XREADGROUP", "GROUP", group, node_, "COUNT", count, "BLOCK",
@@ -61,28 +71,48 @@ class RedisInbox final : public Inbox {
       const Redis::Reply streams = link_.run();
       if (streams->elements > 0) add_entries(*streams->element[0]->element[1], letters);
     }
+    // Redis takes no limit in bytes, so the last entries' size stands for that of the next.
+    size_t bytes = 1;
+    for (const Letter& letter : letters) bytes += letter.body.size();
+    if (!letters.empty())
+      count_that_fits_ = std::clamp<size_t>(bytes_max * letters.size() / bytes, 1,
+                                            4 * std::min(count_max, count_that_fits_));
     return letters;
   }
 
-  // A transaction goes on past a command that fails, so the acknowledgement is not part of it.
-  void settle(std::span<const Settlement> settlements) override {
-    std::vector<std::string_view> acknowledge = {"XACK", settings_.queue, group};
-    for (const auto& [letter, status, reply, is_dead] : settlements) {
-      const std::string& entry = letter->original.front();
-      acknowledge.emplace_back(entry);
-      open_.erase(entry);
-      if (is_dead) {
+  std::optional<std::string> publish(std::span<Settlement> settlements) override {
+    std::vector<bool*> owed;
+    for (Settlement& settlement : settlements) {
+      const Letter& letter = *settlement.letter;
+      const std::string& entry = letter.original.front();
+      if (settlement.owes_dead_letter) {
         std::vector<std::string_view> words = {"XADD", settings_.dead_letters, "*"};
-        words.insert(words.end(), letter->original.begin() + 1, letter->original.end());
-        words.insert(words.end(), {"entry", entry, "error", reply});
+        words.insert(words.end(), letter.original.begin() + 1, letter.original.end());
+        words.insert(words.end(), {"entry", entry, "error", settlement.reply});
         link_.add(words);
+        owed.push_back(&settlement.owes_dead_letter);
       }
-      if (settings_.results.empty()) continue;
-      link_.add({"XADD", settings_.results, "*", "entry", entry, "id", letter->id, "path",
-                 letter->path, "status", std::to_string(status), "body", reply});
+      if (settlement.owes_result) {
+        link_.add({"XADD", settings_.results, "*", "entry", entry, "id", letter.id, "path",
+                   letter.path, "status", std::to_string(settlement.status), "body",
+                   settlement.reply});
+        owed.push_back(&settlement.owes_result);
+      }
     }
-    link_.run();
-    link_.add(acknowledge);
+    std::optional<std::string> error;
+    auto next = owed.begin();
+    link_.run_each([&](Redis::Reply reply) {
+      const bool has_failed = ** next++ = reply->type == REDIS_REPLY_ERROR;
+      if (has_failed) error = presentable(text_of(*reply));
+    });
+    return error;
+  }
+
+  void acknowledge(std::span<const Letter* const> letters) override {
+    std::vector<std::string_view> words = {"XACK", settings_.queue, group};
+    for (const Letter* letter : letters)
+      open_.erase(std::string(words.emplace_back(letter->original.front())));
+    link_.add(words);
     link_.run();
   }
 
@@ -104,8 +134,7 @@ class RedisInbox final : public Inbox {
       last = text_of(*entry->element[0]);
       if (!open_.insert(last).second) continue;
       Letter& letter = letters.emplace_back(letter_of(*entry));
-      if (entry->element[1]->type == REDIS_REPLY_NIL)
-        letter.fault = invalid_field("message", "was deleted from the stream before it was run");
+      if (entry->element[1]->type == REDIS_REPLY_NIL) letter.fault = was_deleted();
     }
     return last;
   }
@@ -117,6 +146,7 @@ class RedisInbox final : public Inbox {
   std::string own_after_ = "0";  // Empty once it has them all.
   std::string claim_from_ = "0-0";
   Instant claim_at_;
+  size_t count_that_fits_ = 16;
   boost::unordered_flat_set<std::string, TextHash> open_;  // It may come to claim its own.
 };
 

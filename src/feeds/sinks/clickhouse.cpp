@@ -103,12 +103,15 @@ void put_movement(Buffer& out, const Recorded<Movement>& recorded) {
           after.damaged);
 }
 
+std::string without_path(const std::string& url) {
+  return url.substr(0, url.find_first_of("/?", url.find("//") + 2));
+}
+
 // The URL's path names the database, which the server wants as a parameter.
 LinkOptions for_queries(LinkOptions options) {
   const Url url = http_url(options.url);
-  const size_t authority_end = options.url.find_first_of("/?", options.url.find("//") + 2);
   // Without wait_end_of_query, an error may follow a status of 200.
-  options.url = options.url.substr(0, authority_end) + "/?wait_end_of_query=1";
+  options.url = without_path(options.url) + "/?wait_end_of_query=1";
   if (!url.path.empty())
     options.url += "&database=" + boost::urls::encode(url.path, boost::urls::unreserved_chars);
   if (!url.query.empty()) options.url += "&" + url.query;
@@ -118,7 +121,8 @@ LinkOptions for_queries(LinkOptions options) {
 class ClickHouse final : public Outlet {
  public:
   explicit ClickHouse(const OutletSetup& setup)
-      : poster_(for_queries(setup.link()), 1, setup.secrets.url) {}
+      : poster_(for_queries(setup.link()), 1,
+                without_path(setup.secrets.url) + "/?" + http_url(setup.secrets.url).query) {}
 
   // Each insert makes a part, which the server must then merge.
   [[nodiscard]] Appetite appetite() const override {

@@ -85,6 +85,7 @@ void Courier::run() {
   std::unique_lock lock(mutex_);
   for (uint64_t resumes = resumes_; !is_finishing_ || outlet_->is_busy();) {
     const SinkPlace end = end_;
+    const bool is_finishing = is_finishing_;
     const bool is_resumed = std::exchange(resumes, resumes_) != resumes_;
     has_news_ = wants_news_ = false;
     lock.unlock();
@@ -96,7 +97,7 @@ void Courier::run() {
     }
     Instant next_at;
     try {
-      next_at = take_turn(end);
+      next_at = take_turn(end, is_finishing);
     } catch (const LinkError& error) {
       if (!interruption_.stop_requested()) note_failure(error);
     } catch (const StoreError&) {
@@ -121,14 +122,21 @@ Instant Courier::read_at() const {
   return paced_until_ - unspaced_parcels * outlet_->appetite().spacing;
 }
 
-Instant Courier::take_turn(const SinkPlace& end) {
+void Courier::read(const SinkPlace& end) {
+  const std::chrono::milliseconds spacing = outlet_->appetite().spacing;
+  try {
+    if (!outbox_.read(end)) paced_until_ = std::max(paced_until_, steady_now()) + spacing;
+  } catch (const StoreError&) {
+    paced_until_ =
+        steady_now() + idle_turn + unspaced_parcels * spacing;  // What it has can still go.
+  }
+  publish();
+}
+
+Instant Courier::take_turn(const SinkPlace& end, bool is_finishing) {
   const Instant now = steady_now();
   // It reads even where it cannot deliver, to know how far behind it is.
-  if (outbox_.wants(end) && now >= read_at()) {
-    if (!outbox_.read(end))
-      paced_until_ = std::max(paced_until_, now) + outlet_->appetite().spacing;
-    publish();
-  }
+  if (!is_finishing && outbox_.wants(end) && now >= read_at()) read(end);
   bool has_more = false;
   if (outlet_->is_busy() || (now >= try_at_ && !is_gone_ && is_permitted())) {
     connect();

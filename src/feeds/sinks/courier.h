@@ -41,7 +41,8 @@ class Courier {
  private:
   void run();
   // Returns when to take the next, if nothing wakes it sooner.
-  Instant take_turn(const SinkPlace& end);
+  Instant take_turn(const SinkPlace& end, bool is_finishing);
+  void read(const SinkPlace& end);
   [[nodiscard]] Instant read_at() const;
   void connect();
   // False if nothing was due.

@@ -161,7 +161,11 @@ std::optional<LeaseSink> Dispatcher::request_for(const SinkFigures& figures, Dut
              store_.read_events({place.events, place.batch_token},
                                 [](const auto&) { return false; });
     };
-    if (report.has_news_for(sink) && is_in_history()) request.report = std::move(report);
+    if (!is_in_history()) {
+      retire(duty);
+    } else if (report.has_news_for(sink)) {
+      request.report = std::move(report);
+    }
   }
   const bool is_needed = request.report || steady_now() >= duty.renew_at || lease.count() == 0;
   return is_needed ? std::optional(std::move(request)) : std::nullopt;

@@ -21,7 +21,8 @@ std::string shown(SinkKind kind, const std::string& url) {
     case SinkKind::rabbitmq: return amqp_url(url).shown;
     case SinkKind::redis: return redis_url(url).shown;
     case SinkKind::mirror: return shown_database(url);
-    default: return http_url(url).shown;
+    case SinkKind::clickhouse: return http_url(url).shown;
+    default: return http_url(url).origin;  // Its path may be a token.
   }
 }
 

@@ -14,6 +14,11 @@ constexpr size_t skus_at_once = 500;
 // For whatever else has written to the table, and for the SKUs that it refused.
 constexpr std::chrono::minutes sweep_every{10};
 
+// An item with no level has had no stock here, so the other system's figure may be the true one.
+bool has_a_figure(const Item& item) {
+  return !item.untracked && (item.is_kit() || !item.levels.empty());
+}
+
 class Mirror final : public Outlet {
  public:
   explicit Mirror(const OutletSetup& setup)
@@ -31,7 +36,7 @@ class Mirror final : public Outlet {
     for (const Message* message : parcel.messages) {
       const Event& event = message->event.entry;
       const auto* item = std::get_if<Ref<Item>>(&event.data);
-      if (item != nullptr && (*item)->untracked) refused_.erase((*item)->id);
+      if (item != nullptr && !has_a_figure(**item)) refused_.erase((*item)->id);
       if (item != nullptr) changed.insert((*item)->id);
       if (event.type == EventType::warehouse_changed) sweep_at_ = {};
     }
@@ -99,7 +104,7 @@ class Mirror final : public Outlet {
     Skus all;
     store_.view()->scan<Item>("", [&](const Item& item) {
       note_components(item);
-      if (!item.untracked) all.push_back(item.id);
+      if (has_a_figure(item)) all.push_back(item.id);
       return true;
     });
     later_ = in_groups(all);
@@ -130,7 +135,6 @@ class Mirror final : public Outlet {
     if (is_first) later_.push_back({sku});
   }
 
-  // An untracked item has no figure.
   StockTable::Figures figures_of(const Skus& skus) {
     std::vector<Step> steps;
     for (const std::string& sku : skus) {
@@ -141,7 +145,7 @@ class Mirror final : public Outlet {
     StockTable::Figures figures;
     for (size_t step = 0; step < outcomes.size(); step += 2) {
       const auto* item = std::get_if<Ref<Item>>(&outcomes[step].reply);
-      if (item == nullptr || (*item)->untracked) continue;
+      if (item == nullptr || !has_a_figure(**item)) continue;
       note_components(**item);
       figures.push_back(std::get<Ref<StockFigures>>(outcomes[step + 1].reply));
     }

@@ -154,13 +154,18 @@ Outbox::Tally Outbox::settle(Time now, bool movements_went) {
       fresh_, [](const Message& message) { return message.verdict == none; });
   std::ranges::move(turned_down, std::back_inserter(owed_));
   fresh_.erase(turned_down.begin(), turned_down.end());
-  const size_t rejected_count = std::ranges::count_if(
-      owed_, [](const Message& message) { return !message.owed.error.empty(); });
+  // A target that rejects everything is at fault itself, and will want it all once it is mended.
+  // But a sink that can read no further would never learn that it accepts other events.
+  constexpr ptrdiff_t few = 10;
+  const bool is_full = room() == 0 || weight_of(owed_) >= weight_max;
+  const bool doubts_target = !is_full && std::ranges::count_if(owed_, [](const Message& message) {
+                                           return !message.owed.error.empty();
+                                         }) > few;
   std::vector<Message> still_owed;
   for (Message& message : owed_) {
     const bool is_rejected = std::exchange(message.verdict, none) == rejected;
     tally.rejected += is_rejected ? 1 : 0;
-    if (!is_rejected || !note_rejection(message, now, rejected_count))
+    if (!is_rejected || !note_rejection(message, now, doubts_target))
       still_owed.push_back(std::move(message));
   }
   owed_ = std::move(still_owed);
@@ -168,16 +173,14 @@ Outbox::Tally Outbox::settle(Time now, bool movements_went) {
   return tally;
 }
 
-bool Outbox::note_rejection(Message& message, Time now, size_t rejected_count) {
+bool Outbox::note_rejection(Message& message, Time now, bool doubts_target) {
   OwedEvent& owed = message.owed;
   owed.first_rejected_at = owed.first_rejected_at.value_or(now);
   owed.next_attempt_at =
       now + policy_.retry_delay(std::min(owed.attempts, policy_.retries - 1), random_bits());
-  // A target that rejects everything is at fault itself, and will want it all once it is mended.
-  constexpr size_t few = 10;
   // What it accepted in the moment that it broke down shows nothing.
   const bool is_the_events_fault =
-      rejected_count <= few ||
+      !doubts_target ||
       delivered_at_ > *owed.first_rejected_at + Time::duration(policy_.first_retry) / 2;
   if (++owed.attempts <= policy_.retries || !is_the_events_fault) return false;
   parked_.push_back({.subject = std::string(subject_of(message.event.entry)),

@@ -40,7 +40,7 @@ class Outbox {
   bool read_events(uint64_t end);
   bool read_movements(uint64_t end);
   // True if it is parked.
-  bool note_rejection(Message& message, Time now, size_t rejected_count);
+  bool note_rejection(Message& message, Time now, bool doubts_target);
 
   Store& store_;
   const Outlet::Appetite appetite_;

@@ -77,6 +77,7 @@ void StockTable::write(const std::vector<std::string>& skus,
       }
     });
   } catch (const StoreError& error) {
+    if (connection_) throw;  // The fault is that of Holdfast's own store.
     throw LinkError(LinkError::Kind::lost, error.what());
   }
 }

@@ -20,8 +20,8 @@ class StockTable {
   void connect();
 
   // Locks the SKUs' rows, and only then calls `read_figures`. So figures never go back in time,
-  // even if a node that has lost its lease is still writing. Throws Refused or LinkError.
-  // REQUIRES: `skus` is sorted.
+  // even if a node that has lost its lease is still writing. Throws Refused, LinkError, or what
+  // that call does. REQUIRES: `skus` is sorted.
   void write(const std::vector<std::string>& skus, const std::function<Figures()>& read_figures);
 
  private:

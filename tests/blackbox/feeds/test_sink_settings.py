@@ -48,7 +48,7 @@ def webhook_to(receiver, **members):
 
 
 def test_omitted_members_stay_and_null_clears(shop, webhook, receiver):
-    defaults = {"kind": "webhook", "target": receiver.url, "events": None, "retries": None,
+    defaults = {"kind": "webhook", "target": receiver.origin, "events": None, "retries": None,
                 "first_retry_seconds": None, "lag_alert_seconds": 300, "timeout_seconds": 15,
                 "ca_file": None, "connections": 8, "batch_size": 1, "from_file": False}
     changes = {"events": ["holdfast.order.*"], "retries": 2, "first_retry_seconds": 3,
@@ -98,7 +98,7 @@ def test_a_new_url_keeps_the_cursor_and_ends_the_wait(shop, webhook, receiver, n
     sink.set(url=moved.url).invalid("kind")
     sink.set(kind="webhook").invalid("url")
 
-    assert sink.set(kind="webhook", url=moved.url).expect(200)["target"] == moved.url
+    assert sink.set(kind="webhook", url=moved.url).expect(200)["target"] == moved.origin
     sink.wait_for(state="delivering", delivered=1)
     assert moved.subjects() == names
 
@@ -169,7 +169,7 @@ def test_no_reply_log_audit_entry_or_metric_shows_a_secret(new_receiver, deploym
     sinks[1].wait_for(parked=1)
     wait_until(lambda: sinks[0].alerts("sink_lag") and sinks[2].alerts("sink_lag"), "alerts")
 
-    assert sinks[0].show()["target"] == down.url
+    assert sinks[0].show()["target"] == down.origin
     texts = {path: shop.get(f"/v1/{path}").expect(200)
              for path in ("sinks", "parked", "alerts", "events", "audit")}
     texts |= {"set": sinks[0].set(retries=2).expect(200), "log": server.log_text(),
