@@ -39,10 +39,16 @@ sql::Result run_query(const std::string& url, const std::string& query) {
   }
   if (address.hosts.size() > 1) throw UsageError("--from must name one host");
   address.password = environment("HOLDFAST_FROM_PASSWORD").value_or(address.password);
+  // A pasted script could undo the setting that keeps the session from writing.
+  if (query.find(';') < query.find_last_not_of("; \t\r\n"))
+    throw UsageError("--query must be one SELECT, with no semicolon inside it");
   const auto connection = sql::connect_to(address, address.hosts.front(), sql::Duty::upkeep);
-  // The query was written for the server's own way with quotes and backslashes.
-  if (address.protocol == sql::Protocol::mysql) connection->add("SET sql_mode = @@GLOBAL.sql_mode");
-  connection->add("START TRANSACTION READ ONLY");
+  if (address.protocol == sql::Protocol::mysql) {
+    // The query was written for the server's own way with quotes and backslashes.
+    connection->add("SET sql_mode = @@GLOBAL.sql_mode; SET SESSION TRANSACTION READ ONLY");
+  } else {
+    connection->add("SET default_transaction_read_only = on");
+  }
   connection->run();
   connection->add(query);
   sql::Results results;

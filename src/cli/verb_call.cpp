@@ -75,9 +75,10 @@ class VerbCall {
     }
     CLI::Option& option = *command.add_option(option_name(argument), values, argument.help);
     option.required(argument.is_required)->envname(argument.variable);
+    const bool takes_many = argument.type == names || argument.type == lines;
     // With extra arguments allowed, CLI11 would read [a] as a list that holds a.
-    option.expected(1, argument.type == names || argument.type == lines ? int{limits::lines} : 1)
-        ->allow_extra_args(false);
+    if (!takes_many || !argument.is_positional)
+      option.expected(1, takes_many ? int{limits::lines} : 1)->allow_extra_args(false);
     if (argument.type == boolean)
       option.check(CLI::IsMember({"true", "false"}).description(""))->type_name("true|false");
     if (argument.type == number) option.type_name("N");

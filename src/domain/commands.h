@@ -74,7 +74,8 @@ struct ReceiveReturn {
 };
 BOOST_DESCRIBE_STRUCT(ReceiveReturn, (), (order, occurred_at, lines))
 
-// An order from the system that Holdfast replaces. Only what is still open takes stock.
+// An order from the system that Holdfast replaces. Only what is still open takes stock. Each
+// line says what has shipped and what is cancelled.
 struct LoadOrder {
   std::string id, customer;
   OrderState state{};

@@ -39,7 +39,8 @@ std::vector<LegacyField> fields_of(LegacyKind kind) {
                    {"shipments", {"shipments"}, false, false, LegacyField::Type::names},
                    {"cancels", {"cancels"}, false, false, LegacyField::Type::names},
                    {"expires_at", {"expiresat"}, false, false, time},
-                   {"shipped", {"shipped"}, true, false, quantity}});
+                   {"shipped", {"shipped"}, true, false, quantity},
+                   {"cancelled", {"cancelled"}, true, false, quantity}});
   } else {
     fields.insert(fields.end(), {{"order", {"order", "orderid"}, true},
                                  {"occurred_at", {"occurredat"}, false, false, time},
@@ -75,10 +76,8 @@ class LegacyReader {
       : kind_(kind), utc_offset_(utc_offset), visit_(visit), fields_(fields_of(kind)) {}
 
   void read(Sheet& sheet) {
-    std::string wanted;
-    for (const LegacyField& field : fields_) {
-      if (field.is_required) wanted += (wanted.empty() ? "" : "; ") + one_of(field.names);
-    }
+    const char* wanted = kind_ == LegacyKind::orders ? "id or order_id; state; sku; quantity"
+                                                     : "id or return_id; state; sku; quantity";
     const Header& header = sheet.find_header(
         [&](const Header& row) {
           return std::ranges::all_of(fields_, [&](const LegacyField& field) {
@@ -104,6 +103,7 @@ class LegacyReader {
     } else if (head != head_) {
       row.refuse(id_column, "differs from the row before in more than its line. Make them agree");
     }
+    line_rows_.push_back(row.number());
     lines_ += (lines_.empty() ? "" : ",") + members(row, /*of_a_line=*/true);
   }
 
@@ -138,9 +138,14 @@ class LegacyReader {
       (kind_ == LegacyKind::orders ? wire::parse_load_order : wire::parse_load_return)(
           {}, wire::Body(open_.body));
     } catch (const wire::BadInput& error) {
-      throw RowError(open_.row, error.field + " " + error.problem + ".");
+      size_t line = 0;
+      const bool is_of_a_line =
+          std::sscanf(error.field.c_str(), "lines[%zu]", &line) == 1 && line < line_rows_.size();
+      throw RowError(line_rows_[is_of_a_line ? line : 0],
+                     error.field.substr(error.field.find('.') + 1) + " " + error.problem + ".");
     }
     visit_(open_);
+    line_rows_.clear();
   }
 
   const LegacyKind kind_;
@@ -149,6 +154,7 @@ class LegacyReader {
   std::vector<LegacyField> fields_;
   LegacyRequest open_;
   std::string head_, lines_;
+  std::vector<size_t> line_rows_;
   boost::unordered_flat_set<uint64_t> seen_;
 };
 

@@ -24,7 +24,7 @@ void sum_alike(std::vector<Line>& lines) {
       continue;
     }
     first->quantity += line->quantity;
-    first->shipped += line->shipped;
+
     line->sku.clear();
   }
   std::erase_if(lines, [](const Line& line) { return line.sku.empty(); });
@@ -76,6 +76,22 @@ constexpr auto quantity_or_zero = required("quantity", &Line::quantity, read_qua
 constexpr auto warehouse = optional("warehouse", &Line::warehouse, read_name);
 constexpr auto condition = optional("condition", &Line::condition, read_enum<Condition>);
 constexpr auto read_seconds = read_integer<1, limits::hold.count()>;
+
+// In an order that has ended, what did not ship was cancelled.
+void settle_loaded_line(OrderState state, Line& line) {
+  using enum OrderState;
+  const auto refuse = [&](const char* field, const char* problem) {
+    throw BadInput{"lines[" + std::to_string(line.position) + "]." + field, problem};
+  };
+  if (line.cancelled > line.quantity) refuse("cancelled", "is over its quantity");
+  line.shipped =
+      line.shipped.value_or(state == shipped ? line.quantity - line.cancelled : Quantity());
+  if (line.shipped->positive() && state != shipped && state != confirmed)
+    refuse("shipped", "is for a confirmed or shipped order");
+  if (*line.shipped + line.cancelled > line.quantity)
+    refuse("shipped", "is over its quantity, less what is cancelled");
+  if (state == shipped || state == cancelled) line.cancelled = line.quantity - *line.shipped;
+}
 
 template <class C>
 C read_return(Body body, const auto&... more_fields) {
@@ -237,22 +253,32 @@ Command parse_intervention(AuditAction action, std::string id, Body body) {
 
 Command parse_load_order(std::string&& /*id*/, Body body) {
   using C = LoadOrder;
-  return read_body(body, C{}, required("id", &C::id, read_name),
-                   required("state", &C::state, read_enum<OrderState>),
-                   required("lines", &C::lines,
-                            lines_of(quantity, warehouse,
-                                     optional("shipped", &Line::shipped, read_quantity_or_zero))),
-                   optional("customer", &C::customer, read_name),
-                   optional("expires_at", &C::expires_at, read_time),
-                   optional("shipments", &C::shipments, read_name_set<limits::page_items>),
-                   optional("cancels", &C::cancels, read_name_set<limits::page_items>),
-                   optional("payment", &C::payment, read_name),
-                   optional("metadata", &C::metadata, read_metadata));
+  constexpr auto shipped = optional("shipped", &Line::shipped, read_quantity_or_zero);
+  constexpr auto cancelled = optional("cancelled", &Line::cancelled, read_quantity_or_zero);
+  constexpr auto read_ids = read_name_set<limits::page_items>;
+  C order = read_body(
+      body, C{}, required("id", &C::id, read_name),
+      required("state", &C::state, read_enum<OrderState>),
+      required("lines", &C::lines, lines_of<Alike::kept>(quantity, warehouse, shipped, cancelled)),
+      optional("customer", &C::customer, read_name),
+      optional("expires_at", &C::expires_at, read_time),
+      optional("shipments", &C::shipments, read_ids), optional("cancels", &C::cancels, read_ids),
+      optional("payment", &C::payment, read_name),
+      optional("metadata", &C::metadata, read_metadata));
+  if (order.state == OrderState::waiting)
+    throw BadInput{"state", "must be reserved, confirmed, shipped, cancelled or expired"};
+  const bool is_unpaid = order.state == OrderState::reserved || order.state == OrderState::expired;
+  if (is_unpaid && !order.payment.empty()) throw BadInput{"payment", "is not for an unpaid order"};
+  for (Line& line : order.lines) settle_loaded_line(order.state, line);
+  return order;
 }
 
 Command parse_load_return(std::string&& /*id*/, Body body) {
-  return read_return<LoadReturn>(body,
-                                 required("state", &LoadReturn::state, read_enum<ReturnState>));
+  auto received =
+      read_return<LoadReturn>(body, required("state", &LoadReturn::state, read_enum<ReturnState>));
+  if (received.state != ReturnState::restocked && received.state != ReturnState::pending)
+    throw BadInput{"state", "must be restocked or pending"};
+  return received;
 }
 
 ChangeKey read_key_change(AuditAction action, std::string id, Body body) {

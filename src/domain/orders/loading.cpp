@@ -10,16 +10,6 @@
 namespace holdfast {
 namespace {
 
-MaybeRefusal check_shipped(const LoadOrder& command, const Line& line) {
-  const bool fits = command.state == OrderState::confirmed
-                        ? line.shipped <= line.quantity
-                        : line.shipped.zero() || (command.state == OrderState::shipped &&
-                                                  line.shipped == line.quantity);
-  if (fits) return std::nullopt;
-  return invalid_field("lines[" + std::to_string(line.position) + "].shipped",
-                       "is for a confirmed order, and at most its quantity");
-}
-
 // Holdfast's order may have moved on since the other system's was read, but must not be behind it.
 Outcome answer_known(Ref<Order> known, const LoadOrder& command) {
   using enum OrderState;
@@ -37,25 +27,31 @@ Outcome answer_known(Ref<Order> known, const LoadOrder& command) {
 }
 
 MaybeRefusal add_loaded_line(Overlay& rows, Order& order, Line line) {
-  if (order.state == OrderState::shipped) line.shipped = line.quantity;
+  const Quantity shipped = *line.shipped;
+  const auto decimals =
+      std::max({line.quantity.decimals(), shipped.decimals(), line.cancelled.decimals()});
   // What is no longer sold can still come back.
-  const bool is_open = order.holds_stock() && line.shipped < line.quantity;
+  const bool is_open = order.holds_stock() && shipped + line.cancelled < line.quantity;
   const auto* item = rows.find<Item>(line.sku);
   const bool is_only_past = item != nullptr && item->levels.empty() && !item->is_kit();
-  if (!is_open && (item == nullptr || (is_only_past && item->decimals < line.quantity.decimals())))
-    rows.edit<Item>(line.sku).decimals = line.quantity.decimals();
+  if (!is_open && (item == nullptr || (is_only_past && item->decimals < decimals)))
+    rows.edit<Item>(line.sku).decimals = decimals;
   if (auto refusal = add_line(rows, order, line)) return refusal;
+  for (const auto& [field, quantity] :
+       {std::pair("shipped", shipped), {"cancelled", line.cancelled}}) {
+    if (auto refusal = check_decimals(
+            rows.find<Item>(line.sku),
+            {.sku = line.sku, .quantity = quantity, .position = line.position}, field))
+      return refusal;
+  }
   OrderLine& added = order.lines.back();
-  if (order.state == OrderState::cancelled) added.cancelled = line.quantity;
-  if (line.shipped.zero()) return std::nullopt;
-
-  line.quantity = added.shipped = line.shipped;
-  if (auto refusal = check_decimals(rows.find<Item>(line.sku), line, "shipped")) return refusal;
+  added.shipped = shipped;
+  added.cancelled = line.cancelled;
   for (Part& part : added.parts) {
-    if (part.untracked) continue;
+    if (part.untracked || shipped.zero()) continue;
     if (auto refusal = resolve_warehouse(rows, line.warehouse)) return refusal;
     Allocation& allocation = allocation_in(part, line.warehouse);
-    allocation.shipped = allocation.shipped_before_loading = line.shipped * part.per_unit;
+    allocation.shipped = allocation.shipped_before_loading = shipped * part.per_unit;
   }
   return std::nullopt;
 }
@@ -66,11 +62,7 @@ Outcome execute(Overlay& rows, const LoadOrder& command) {
   using enum OrderState;
   if (Ref<Order> earlier = current_order(rows, command.id))
     return answer_known(std::move(earlier), command);
-  if (command.state == waiting)
-    return invalid_field("state", "must be reserved, confirmed, shipped, cancelled or expired");
   const bool is_unpaid = command.state == reserved || command.state == expired;
-  if (is_unpaid && !command.payment.empty())
-    return invalid_field("payment", "is not for an unpaid order");
 
   auto order = rows.make<Order>(command.id);
   order.fingerprint = loaded_fingerprint;
@@ -85,7 +77,6 @@ Outcome execute(Overlay& rows, const LoadOrder& command) {
   for (const std::string& id : command.cancels)
     order.actions.push_back({ActionKind::cancel_lines, id, loaded_fingerprint});
   for (const Line& line : command.lines) {
-    if (auto refusal = check_shipped(command, line)) return *refusal;
     if (auto refusal = add_loaded_line(rows, order, line)) return *refusal;
   }
   if (auto refusal = check_order_size(order)) return *refusal;

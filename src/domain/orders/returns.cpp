@@ -222,8 +222,6 @@ Outcome execute(Overlay& rows, const ReceiveReturn& command) {
 
 Outcome execute(Overlay& rows, const LoadReturn& command) {
   if (rows.find<Return>(command.id) != nullptr) return answer_by_goods(rows, command);
-  if (command.state != ReturnState::restocked && command.state != ReturnState::pending)
-    return invalid_field("state", "must be restocked or pending");
   auto received = rows.make<Return>(command.id);
   received.fingerprint = loaded_fingerprint;
   received.is_past = command.state == ReturnState::restocked;

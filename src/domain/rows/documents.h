@@ -17,7 +17,9 @@ struct Line {
   std::optional<Quantity> expected_on_hand;
   // Where it stood in the request, for errors. Neither stored nor part of its meaning.
   size_t position = 0;
-  Quantity shipped{};  // Of an order that is loaded, and not stored either.
+  // Of an order that is loaded, and not stored either.
+  std::optional<Quantity> shipped{};
+  Quantity cancelled{};
 };
 BOOST_DESCRIBE_STRUCT(Line, (),
                       (sku, quantity, warehouse, sale, order, condition, expected_on_hand))

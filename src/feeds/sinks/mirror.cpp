@@ -14,11 +14,6 @@ constexpr size_t skus_at_once = 500;
 // For whatever else has written to the table, and for the SKUs that it refused.
 constexpr std::chrono::minutes sweep_every{10};
 
-// An item with no level has had no stock here, so the other system's figure may be the true one.
-bool has_a_figure(const Item& item) {
-  return !item.untracked && (item.is_kit() || !item.levels.empty());
-}
-
 class Mirror final : public Outlet {
  public:
   explicit Mirror(const OutletSetup& setup)
@@ -152,13 +147,20 @@ class Mirror final : public Outlet {
     return figures;
   }
 
+  // An item with no level has had no stock here, so the other system's figure may be the true one.
+  [[nodiscard]] bool has_a_figure(const Item& item) const {
+    return !item.untracked && (item.is_kit() || !item.levels.empty() || kits_.contains(item.id));
+  }
+
   void note_components(const Item& kit) {
+    if (kit.is_kit()) kits_.insert(kit.id);
     for (const Component& component : kit.components) kits_of_[component.sku].insert(kit.id);
   }
 
   Store& store_;
   Engine& engine_;
   StockTable table_;
+  std::set<std::string> kits_;  // With those that are kits no longer.
   std::map<std::string, std::set<std::string>, std::less<>> kits_of_;
   std::map<std::string, std::string, std::less<>> refused_;
   std::vector<Skus> later_;  // The last is next.

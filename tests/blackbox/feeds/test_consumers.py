@@ -16,7 +16,7 @@ from support.clock import from_now, wait_until
 from support.crowd import BACK_OFF_SECONDS, under_load
 from support.faults import wait_for_readiness
 from support.metrics import figures
-from support.queues import BROKER_LOST, decode, write_config
+from support.queues import BROKER_LOST, decode, queues_on, write_config
 from support.shop import (action, adjustment, batch, count, freeze, goods_back, lines, order,
                           setting, transfer)
 
@@ -264,7 +264,7 @@ def test_a_message_is_kept_until_its_result_can_be_stored(consume, queues):
     queues.send(m=adjustment("in", {"MUG": 1}))
     wait_until(lambda: server.logged("a consumer is cut off"), "a complaint")
     queues.delete(queues.results)
-    assert queues.await_statuses(1) == [("m", 200)]
+    assert queues.await_statuses(1) == [("m", 201)]
     assert server.shop.counters("MUG") == (1, 0, 0)
 
 
@@ -440,3 +440,30 @@ def test_two_nodes_share_a_queue_and_one_finishes_the_others_work(deployment, co
         wait_until(lambda: all(figures(node.shop)[accepted] for node in nodes), "both to work")
         doomed.kill()
     sender.require_each_command_once(survivor.shop)
+
+
+def test_an_early_message_runs_as_soon_as_its_order_has(consume, queues):
+    server = consume(queues)
+    server.shop.receive({"MUG": 1})
+    queues.send(pay=action("o", "confirm", payment="p"))
+    await_figure(server, "early", 1)
+    queues.send(place=order("o", {"MUG": 1}))
+    queues.await_results(1)
+    queues.send(cancel=action("o", "cancel", if_state="confirmed"))
+
+    assert [(result["id"], result["status"]) for result in queues.await_results(3)] == [
+        ("place", 201), ("pay", 200), ("cancel", 200)]
+
+
+def test_while_results_are_refused_nothing_runs_or_is_published_twice(consume, request):
+    with queues_on(request, "redis") as queues:
+        queues.client.set(queues.results, "not a stream")
+        queues.send(("/v1/nothing", {}), order("o", {"MUG": 1}))
+        server = consume(queues)
+        wait_until(lambda: server.logged("a consumer is cut off"), "the refusal")
+        server.shop.receive({"MUG": 1})
+        queues.client.delete(queues.results)
+
+        assert [result["status"] for result in queues.await_results(2)] == [404, 409]
+        assert len(queues.read(queues.dead)) == 1
+        assert server.shop.available("MUG") == 1

@@ -129,3 +129,18 @@ def test_a_files_sink_is_delivered_only_by_nodes_that_have_it(receiver, deployme
     having.start()
     receiver.wait_for_subjects(*names)
     assert len(receiver.requests) == 2
+
+
+@pytest.mark.stores("postgres")
+def test_a_node_that_is_delivering_stops_while_its_database_is_down(receiver, deployment, database):
+    server = deployment.start()
+    sink = add_webhook(stocked(server), receiver)
+    receiver.answer = lambda _request: time.sleep(0.01) or 204
+    sink.do("pause").expect(200)
+    place(server.shop, 3_000)
+    sink.do("resume").expect(200)
+    receiver.wait_for_requests(50)
+    database.server.kill()
+
+    receiver.wait_for_requests(1_000)
+    server.stop()

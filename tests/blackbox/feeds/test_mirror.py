@@ -12,7 +12,8 @@ from support.clock import wait_until
 from support.crowd import OPENING_UNITS, Crowd
 from support.databases import Database
 from support.deployment import Deployment
-from support.faults import outside_transaction, wait_for_a_blocked_session
+from support.faults import outside_transaction, wait_for_a_blocked_session, wait_for_readiness
+from support.metrics import figures
 from support.shop import action, adjustment, count, goods_back, lines, order, setting
 
 T_STOCK = "CREATE TABLE t_stock (sku_id bigint PRIMARY KEY, stock int NOT NULL)"
@@ -83,7 +84,8 @@ def test_the_table_is_corrected_and_then_follows_every_change(shop, legacy):
             (count("c", {"2": 15, "4": 40}), {2: -3, 3: 0, 4: 40}),
             (setting("items", "3", components=lines({"4": 10})), {3: 4}),
             (goods_back("r", {"4": 10}), {3: 5, 4: 50}),
-            (setting("items", "5"), {5: 0}),
+            (setting("items", "5"), {}),
+            (setting("items", "3", components=None), {3: 0}),
             (setting("warehouses", "main", sellable=False), {1: 0, 2: 0, 3: 0, 4: 0, large: 0})]:
         shop.given(write)
         table.update(changes)
@@ -273,3 +275,36 @@ def test_the_table_is_equal_after_its_database_and_holdfast_are_killed(server, s
     server.start()
     require_equality()
     await_sink(shop, state="delivering", unwritten_count=0)
+
+
+@pytest.mark.stores("postgres")
+def test_a_sku_known_only_from_a_past_order_keeps_its_old_figure(shop, legacy):
+    legacy.run(T_STOCK, "INSERT INTO t_stock VALUES (1, 500)")
+    shop.given(("/v1/legacy/orders", {"id": "o", "state": "shipped", "lines": lines({"1": 1})}))
+    shop.receive({"2": 5})
+    add_sink(shop, legacy.sink)
+
+    legacy.require({1: 500, 2: 5})
+
+
+@pytest.mark.stores("postgres")
+def test_an_outage_of_holdfasts_own_database_is_not_the_tables_failure(deployment, legacy):
+    legacy.run(T_STOCK)
+    own = deployment.database
+    server = deployment.start()
+    server.shop.receive({"1": 10})
+    add_sink(server.shop, legacy.sink)
+    legacy.require({1: 10})
+    with outside_transaction(legacy.database, "SELECT 1 FROM t_stock FOR UPDATE"):
+        server.shop.given(order("a", {"1": 1}))
+        wait_for_a_blocked_session(legacy.database)
+        own.server.query(f"ALTER DATABASE {own.name} ALLOW_CONNECTIONS false")
+        own.server.query("SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                         "WHERE datname = %s", [own.name])
+    try:
+        wait_for_readiness([server], 503)
+    finally:
+        own.server.query(f"ALTER DATABASE {own.name} ALLOW_CONNECTIONS true")
+
+    legacy.require({1: 9})
+    assert figures(server.shop)['sink_failures_total{sink="out"}'] == 0

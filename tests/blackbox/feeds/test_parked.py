@@ -187,7 +187,7 @@ def test_a_sink_reads_no_further_while_it_owes_1000(shop, webhook, receiver):
     sink, cursor = webhook(), cursor_now(shop)
     receiver.answer = 422
     place(shop, 1_050)
-    shown = sink.wait_for(owed=1_000)
+    shown = sink.wait_for(owed=1_000, state="failing")
     receiver.require_quiet()
 
     assert len(receiver.requests) == 1_000
@@ -195,6 +195,17 @@ def test_a_sink_reads_no_further_while_it_owes_1000(shop, webhook, receiver):
     receiver.answer = 204
     sink.do("resume").expect(200)
     receiver.require_in_order(shop.events(cursor=cursor))
+
+
+def test_a_full_load_of_rejected_events_does_not_stop_a_sink_for_good(shop, webhook, receiver):
+    sink = webhook(first_retry_seconds=1, retries=1)
+    receiver.answer = lambda request: 422 if request.events[0]["type"].endswith("reserved") else 204
+    names = place(shop, 1_000)
+    sink.wait_for(lambda shown: shown["owed"] + shown["parked"] == 1_000)
+    shop.given(order("paid", {"MUG": 1}, confirm=True))
+
+    sink.wait_for(delivered=1, parked=1_000, owed=0, state="delivering")
+    assert {parked["subject"] for parked in sink.parked()} == set(names)
 
 
 def test_owed_and_parked_events_outlast_a_stop_and_a_kill(receiver, deployment):

@@ -230,7 +230,7 @@ def test_a_files_url_and_secret_are_not_stored(receiver, new_receiver, deploymen
     server.kill()
 
     stored = "".join(file.read_text("latin-1") for file in server.data.rglob("*") if file.is_file())
-    assert receiver.url in stored
+    assert receiver.origin in stored and receiver.url not in stored
     assert secrets_in(stored + server.log_text()) == []
 
 
