@@ -71,7 +71,7 @@ def keep_stock(run, shop):
     run.expect("warehouses freeze east --seconds 600 --id f", state="active")
     assert {each["id"]: each["frozen"] for each in run.list("warehouses list")} == {
         "east": True, "main": False}
-    run.expect("stock count TEA=1.25 --warehouse east")
+    run.expect("stock count TEA=1.25 --warehouse east --as-of now")
     run.expect("warehouses thaw f", state="ended")
     run.expect("warehouses freezes --warehouse east --state ended", id="f")
     run.expect("stock show TEA", on_hand=1.25, available=0.75)
@@ -182,11 +182,13 @@ def test_one_thing_is_its_members_and_then_its_lines(server, sku):
 
     members, lines = text.split("\n\nlines:\n")
     assert {"customer    张三", "state       reserved", "metadata    -"} < set(members.splitlines())
-    assert [line.split()[:2] for line in lines.splitlines()] == [["SKU", "QUANTITY"], [sku, "2"]]
+    assert [line.split() for line in lines.splitlines()] == [
+        ["SKU", "QUANTITY", "SHIPPED", "CANCELLED", "RETURNED", "ALLOCATIONS"],
+        [sku, "2", "0", "0", "0", f"{sku}=2@main"]]
 
 
 def test_control_characters_are_shown_and_not_obeyed(server, shop, sku):
-    text, target = "a\x1b[2J\r\nb\tc\x7f\x9b", new_id()
+    text, target = "a\x1b[2J\r\nb\tc\x7f\x9b\u202e", new_id()
     shop.post(f"/v1/items/{sku}", {"name": text}).expect(200)
     shop.post("/v1/keys", {"id": target, "role": "viewer", "reason": text}).expect(201)
     shop.given(order(target, {sku: 1}, metadata={text: text}))
@@ -194,7 +196,7 @@ def test_control_characters_are_shown_and_not_obeyed(server, shop, sku):
     thing, table, nested = (output_of(server.command(*words)) for words in [
         ("stock", "set", sku), ("audit", "list", "--target", target), ("orders", "show", target)])
     for shown in (thing, table):
-        assert r"a\x1b[2J\x0d\x0ab\x09c\x7f\x9b" in shown
+        assert r"a\x1b[2J\x0d\x0ab\x09c\x7f\x9b\u202e" in shown
     assert len(table.splitlines()) == 2
     assert {each for each in thing + table + nested if unicodedata.category(each) == "Cc"} == {"\n"}
     assert Terminal(server).one("stock set", sku)["name"] == text
@@ -238,7 +240,7 @@ def test_a_list_stops_at_its_limit_and_says_so(server, shop):
 
 
 def test_an_empty_list_is_no_failure(server):
-    words = ["orders", "list", "--since", from_now(days=1)]
+    words = ["orders", "list", "--until", "2020-01-01"]
 
     assert "none" in complaint_of(server.command(*words), 0)
     assert output_of(server.command(*words, "--json")) == ""
@@ -264,6 +266,15 @@ def test_a_write_counts_once_by_its_id_which_is_told_if_the_reply_is_lost(server
     assert shop.available(sku) == 12
 
 
+def test_an_answer_that_could_mislead_has_a_note(server):
+    create = ["keys", "create", new_id(), "--role", "viewer"]
+    assert "secret" in output_of(server.command(*create))
+
+    for words, note in [(create, "Rotate"), (["orders", "cancel", new_id()], "No order")]:
+        result = server.command(*words)
+        assert result.returncode == 0 and note in result.stderr
+
+
 def test_a_refusal_exits_1_and_says_why(server, shop, sku):
     viewer = shop.post("/v1/keys", {"id": new_id(), "role": "viewer"}).expect(201)["secret"]
     words = ["orders", "place", f"{sku}=11"]
@@ -277,7 +288,8 @@ def test_a_refusal_exits_1_and_says_why(server, shop, sku):
 
 
 @pytest.mark.parametrize("words, named", [
-    ("stock", "subcommand"), ("stock show", "sku"), ("stock adjust MUG=1", "--reason"),
+    ("stock", "adjust"), ("stock lst", "list"), ("stock show", "sku"),
+    ("stock adjust MUG=1", "--reason"),
     ("stock list --colour", "--colour"), ("stock list --dry-run", "--dry-run"),
     ("stock list --limit many", "--limit"), ("stock list --limit -1", "--limit"),
     ("orders place MUG", "MUG=2"), ("orders place MUG=1,000", "number"),

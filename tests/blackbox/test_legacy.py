@@ -177,6 +177,9 @@ def test_the_guide_loses_nothing_and_counts_nothing_twice(old_database, shop, se
     old.receive("past", "sent", 1, 2)
     past.append(old.restock("past"))
     old.place("closed", {2: 7}), old.close("closed")
+    old.sql("INSERT INTO order_items VALUES ('closed', 999, 1, 0)")  # No longer sold.
+    old.place("given-up", {2: 6}), old.pay("given-up")
+    old.ship("given-up", 2, 1), old.close("given-up"), old.buy(2, 1)
     old.place("partly", {1: 10, 2: 4}), old.pay("partly")
     old.place("unpaid", {2: 3}), old.place("lapsing", {3: 5})
 
@@ -191,7 +194,7 @@ def test_the_guide_loses_nothing_and_counts_nothing_twice(old_database, shop, se
     old.ship("partly", 1, 2), old.pay("unpaid"), old.close("lapsing"), old.buy(4, 8)
     shell(import_levels)
     forwarded = old.place("new", {3: 4, 4: 1})
-    assert shell(load).splitlines() == ["5 loaded, 0 known already, 0 refused.",
+    assert shell(load).splitlines() == ["6 loaded, 0 known already, 0 refused.",
                                         "2 loaded, 0 known already, 0 refused."]
     lapses_at = datetime.fromisoformat(shop.show("orders", "unpaid")["expires_at"])
     assert lapses_at.astimezone(CHINA).replace(tzinfo=None, microsecond=0) == (
@@ -342,6 +345,27 @@ def test_a_sheet_is_loaded_as_a_spreadsheet_saves_it(server, shop):
         "茶": (2.5, 0.5), "007": (1, 0)}
 
 
+def test_the_ids_of_shipments_and_cancels_have_commas_between(server, shop):
+    shop.receive({"MUG": 10})
+    output_of(load(server, "orders", "id,state,sku,qty,shipped,shipments,cancels\n"
+                                     'a,confirmed,MUG,5,2,"s1, s2",007\n'))
+
+    shop.given(action("a", "ship", {"MUG": 1}, id="s1"), action("a", "ship", {"MUG": 1}, id="s2"),
+               action("a", "cancel", {"MUG": 1}, id="007"))
+    assert shop.counters("MUG") == (10, 0, 3)
+
+
+def test_exported_orders_load_with_what_was_shipped_and_cancelled(server, shop):
+    shop.receive({"MUG": 10})
+    shop.given(order("old", {"MUG": 6}, confirm=True), action("old", "ship", {"MUG": 1}, id="s"),
+               action("old", "cancel", {"MUG": 2}, id="c"))
+
+    exported = output_of(server.command("export", "orders"))
+    output_of(load(server, "orders", exported.replace("\nold,", "\ncopy,")))
+    assert shop.show("orders", "copy")["lines"] == shop.show("orders", "old")["lines"]
+    assert shop.counters("MUG") == (9, 0, 6)
+
+
 def test_a_load_that_breaks_off_is_run_again(server, shop):
     names = [f"o{number:04}" for number in range(2_100)]
     shop.receive({"MUG": 5_000})
@@ -357,8 +381,10 @@ def test_a_load_that_breaks_off_is_run_again(server, shop):
 @pytest.mark.one_store
 @pytest.mark.parametrize("rows, named", [
     ("b,shipped,MUG,1,\na,shipped,CUP,1,", ["row 4", "Sort"]),
-    ("a,cancelled,CUP,1,", ["row 3", "state"]),
+    ("a,cancelled,CUP,1,", ["row 3", "agree"]),
     ("b,paid,MUG,1,", ["row 3", "state"]),
+    ("b,waiting,MUG,1,", ["row 3", "state"]),
+    ("a,shipped,CUP,0,", ["row 3", "quantity"]),
     ("b,shipped,MUG,,", ["row 3", "blank"]),
     ("b,shipped,MUG,-1,", ["row 3"]),
     ('b,shipped,MUG,"1,234",', ["row 3", "1,234"]),

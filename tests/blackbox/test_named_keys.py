@@ -90,15 +90,18 @@ def callers(server):
 
 @pytest.fixture(scope="module")
 def routes(server):
-    """{(method, path): its x-role}"""
+    """{(method, path): the roles that it lists, or None if it needs no key}"""
     paths = server.shop.get("/openapi.json").expect(200)["paths"]
-    return {(method.upper(), re.sub(r"\{\w+\}", "*", path)): operation["x-role"]
+    return {(method.upper(), re.sub(r"\{\w+\}", "*", path)): operation.get("x-roles")
             for path, operations in paths.items() for method, operation in operations.items()}
 
 
 @pytest.mark.one_store
-def test_the_description_gives_each_route_its_documented_role(routes):
-    assert routes == {**LEAST_ROLES, BATCH: "storefront"}
+def test_the_description_gives_each_route_its_documented_roles(routes):
+    documented = {route: [role for role in ROLES if may(role, *route)] for route in LEAST_ROLES}
+
+    assert routes == {**documented, BATCH: ROLES,
+                      ("GET", "/healthz"): None, ("GET", "/readyz"): None}
 
 
 @pytest.mark.one_store
@@ -232,9 +235,10 @@ def test_a_dry_run_changes_no_key(server, shop):
     secret, unmade = create(shop, name := new_id()), new_id()
     before = shop.list("/v1/keys")
 
-    shop.post("/v1/keys", {"id": unmade, "role": "admin"}, dry_run="true").expect(201)
+    assert "secret" not in shop.post(
+        "/v1/keys", {"id": unmade, "role": "admin"}, dry_run="true").expect(201)
     for verb in ("rotate", "revoke"):
-        shop.post(path_to("keys", name, verb), dry_run="true").expect(200)
+        assert "secret" not in shop.post(path_to("keys", name, verb), dry_run="true").expect(200)
     assert shop.list("/v1/keys") == before
     assert accepts(server, secret)
 

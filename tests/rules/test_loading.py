@@ -2,8 +2,9 @@
 
 import pytest
 
-from rules.actions import (adjust, amend, cancel, clock, confirm, count, dry_run, freeze, give_back,
-                           item, kit, line, operate, order, post, restart, ship, warehouse, write)
+from rules.actions import (adjust, amend, cancel, cancel_lines, clock, confirm, count, dry_run,
+                           freeze, give_back, item, kit, line, operate, order, post, restart, ship,
+                           warehouse, write)
 from rules.checks import (compensation, in_warehouses, listed, raised, reply, returns_report, shows,
                           states, stock, stock_report)
 from support.harness import Request, at
@@ -54,9 +55,12 @@ def test_a_redelivered_order_or_payment_is_a_repeat(story):
     story(
         GOODS,
         ("loaded", load_order("a", "shipped", {"A": 2}, payment="p"), 201),
-        ("loaded again", load_order("a", "reserved", {"B": 1}), 200, reply(state="shipped")),
+        ("loaded again", load_order("a", "reserved", {"A": 2}), 200, reply(state="shipped")),
         ("placed again", order("a", {"A": 2}), 200, reply(state="shipped"), events()),
-        ("in whatever words", order("a", {"B": 9}, hold_seconds=5), 200, events()),
+        ("in other words", order("a", [line("A", 1), line("A", 1, warehouse="main")],
+                                 hold_seconds=5), 200, events()),
+        ("other goods are another order", order("a", {"A": 3}), "id_reused"),
+        ("in a load too", load_order("a", "shipped", {"B": 2}), "id_reused"),
         ("paid again", confirm("a", "p"), 200, events()),
         ("with no name", confirm("a"), 200, events()),
         ("shipped again", ship("a"), "exceeds_order"),
@@ -73,11 +77,45 @@ def test_loading_leaves_alone_what_came_the_usual_way(story):
     story(
         GOODS,
         ("an order", order("a", {"A": 2}), 201),
-        ("loaded", load_order("a", "shipped", {"A": 5}), 200, reply(state="reserved", loaded=None)),
+        ("loaded", load_order("a", "reserved", {"A": 2}), 200, reply(loaded=None), events()),
         ("a return", give_back(None, {"B": 1}, id="r"), 201),
         ("loaded", load_return("r", None, {"B": 1}, "pending"), 200, events(),
          stock("A", reserved=2), stock("B", on_hand=11), listed("compensations")),
         ("their ids are still guarded", order("a", {"A": 3}), "id_reused"),
+    )
+
+
+def test_an_order_is_loaded_again_only_if_holdfast_is_not_behind(story):
+    story(
+        GOODS,
+        ("unpaid", load_order("a", "reserved", {"A": 2}), 201,
+         listed("movements?reference=a", {"kind": "reserve", "reason": "loaded"})),
+        *((f"{state} since", load_order("a", state, {"A": 2}), "wrong_state")
+          for state in ("confirmed", "shipped", "cancelled")),
+        ("paid here", confirm("a"), 200),
+        ("as it was", load_order("a", "reserved", {"A": 2}), 200, reply(state="confirmed")),
+        ("shipped since", load_order("a", "shipped", {"A": 2}), "wrong_state"),
+        ("amended here", amend("a", 2, {"A": 3}), 200),
+        ("with its first goods", load_order("a", "confirmed", {"A": 2}), 200),
+        ("placed again with them", order("a", {"A": 2}), 200, stock("A", committed=3)),
+        ("a cancel that came first", cancel("b"), 200),
+        ("stands", load_order("b", "reserved", {"B": 1}), 200, reply(state="cancelled"),
+         stock("B", reserved=0)),
+    )
+
+
+def test_a_redelivered_shipment_or_line_cancel_is_a_repeat_if_its_id_was_loaded(story):
+    story(
+        GOODS,
+        ("2 of 5 shipped", load_order("a", "confirmed", [line("A", 5, shipped=2)],
+                                      shipments=["s1", "s2"], cancels=["c1"]), 201),
+        ("a restart", restart, None),
+        ("a shipment again", ship("a", {"A": 1}, id="s2"), 200, events()),
+        ("the cancel again", cancel_lines("a", {"A": 1}, id="c1"), 200, events(),
+         stock("A", on_hand=10, committed=3)),
+        ("a new shipment", ship("a", {"A": 1}, id="c1"), 200, stock("A", on_hand=9, committed=2)),
+        ("all shipped", load_order("b", "shipped", {"B": 1}, shipments=["s1"]), 201),
+        ("its shipment again", ship("b", id="s1"), 200, events(), stock("B", on_hand=10)),
     )
 
 
@@ -95,8 +133,11 @@ def test_a_past_return_moves_nothing_however_it_comes_again(story):
         ("sent again", give_back("a", {"A": 1}, id="r"), 200, reply(state="restocked"), events()),
         ("by the back office", compensate("r", "A", 1), 200, events(),
          reply(code=200, data={"compensated": True, "retry_count": 0})),
-        ("the other too", compensate("s", "OLD", 1), 200, reply(code=200), events(), UNTOUCHED,
-         shows("orders/a", lines=[{"returned": 1}]), listed("compensations")),
+        ("other goods are another return", give_back("a", {"A": 2}, id="r"), "id_reused"),
+        ("in a load too", load_return("r", "a", {"B": 1}), "id_reused"),
+        ("and from the back office", compensate("r", "A", 2), 422),
+        ("the one with no order", compensate("s", "OLD", 1), 200, reply(code=200), events(),
+         UNTOUCHED, shows("orders/a", lines=[{"returned": 1}]), listed("compensations")),
     )
 
 
@@ -126,7 +167,9 @@ def test_old_goods_go_back_to_where_they_left_even_if_they_are_no_longer_sold(st
         ("an unknown one", load_order("a", "shipped", [line("OLD", 1.5, warehouse="west")]),
          "unknown_warehouse", listed("items", {"sku": "A"}, {"sku": "B"})),
         ("east", load_order("a", "shipped", [line("OLD", 1.5, warehouse="east")]), 201,
-         stock("OLD", on_hand=0)),
+         stock("OLD", on_hand=0, warehouses=[])),
+        ("a finer one", load_order("b", "cancelled", {"OLD": 0.125}), 201,
+         shows("items/OLD", decimals=3)),
         ("some comes back", give_back("a", {"OLD": 0.5}), 201,
          in_warehouses("OLD", "on_hand", east=0.5)),
     )
@@ -182,6 +225,25 @@ def test_a_paid_order_holds_what_has_not_shipped(story):
         ("2 do", give_back("a", {"A": 2}), 201, stock("A", on_hand=11)),
         ("one with nothing left", load_order("b", "confirmed", [line("A", 1, shipped=1)]), 201,
          reply(state="shipped"), events("order.loaded b")),
+    )
+
+
+def test_cancelled_units_are_neither_held_nor_returned(story):
+    story(
+        GOODS,
+        ("unpaid", load_order("a", "reserved", [line("A", 3, cancelled=2)]), 201,
+         stock("A", reserved=1)),
+        ("paid", load_order("b", "confirmed", [line("A", 5, shipped=1, cancelled=2)]), 201,
+         stock("A", committed=2)),
+        ("placed again", order("b", {"A": 5}), 200),
+        ("the rest shipped", load_order("c", "shipped", [line("A", 3, cancelled=1)]), 201,
+         reply(lines=[{"shipped": 2, "cancelled": 1}])),
+        ("the rest never will",
+         load_order("d", "shipped", [line("A", 3, shipped=1), line("B", 2, shipped=0)]), 201,
+         reply(lines=[{"shipped": 1, "cancelled": 2}, {"shipped": 0, "cancelled": 2}])),
+        ("more than left", give_back("d", {"A": 2}), "exceeds_order"),
+        ("what never left", give_back("d", {"B": 1}), "exceeds_order"),
+        ("what did", give_back("d", {"A": 1}), 201, stock("A", on_hand=11, available=8)),
     )
 
 
@@ -253,8 +315,11 @@ def test_what_cannot_have_been_is_refused(story):
         refused(load_order("a", "expired", {"A": 1}, payment="p"), "payment"),
         *(refused(load_order("a", state, [line("B", 1), line("A", 2, shipped=shipped)]),
                   "lines[1].shipped")
-          for state, shipped in [("reserved", 1), ("cancelled", 1), ("shipped", 1),
+          for state, shipped in [("reserved", 1), ("cancelled", 1), ("shipped", 3),
                                  ("confirmed", 3), ("confirmed", 0.5)]),
+        refused(load_order("a", "confirmed", [line("A", 2, cancelled=3)]), "lines[0].cancelled"),
+        refused(load_order("a", "confirmed", [line("A", 2, shipped=2, cancelled=1)]),
+                "lines[0].shipped"),
         refused(load_order("a", "shipped", {"A": 0.5}), "lines[0].quantity"),
         refused(load_return("r", None, {"A": 1}, "failed"), "state"),
         refused(load_return("r", None, {"A": 1}, occurred_at=at(3_600)), "occurred_at"),
@@ -263,7 +328,7 @@ def test_what_cannot_have_been_is_refused(story):
 
 
 @pytest.mark.one_store
-def test_lines_of_one_sku_are_summed_with_what_they_shipped(story):
+def test_each_line_of_one_sku_keeps_what_it_shipped(story):
     story(
         GOODS,
         ("alike", load_order("a", "confirmed", [line("A", 2, shipped=1), line("A", 2, shipped=1)]),
