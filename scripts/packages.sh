@@ -9,9 +9,9 @@ server_packages=(
   libmariadb-dev libmimalloc-dev libpq-dev librabbitmq-dev librocksdb-dev libsimdjson-dev
   libssl-dev libtomlplusplus-dev libxxhash-dev prometheus-cpp-dev
 )
-# MariaDB's core packages have no service. PyMySQL needs cryptography to log in to MySQL.
+# MariaDB's core package has no service. PyMySQL needs cryptography to log in to MySQL.
 database_packages=(
-  postgresql mariadb-server-core mariadb-client-core openssl
+  postgresql mariadb-server-core mariadb-client openssl
   python3-cryptography python3-psycopg2 python3-pymysql
 )
 # redis-tools holds the server's binary too, and unlike redis-server it starts no service.

@@ -30,7 +30,8 @@ struct SecretField {
   bool required = false;
 
   void read_into(SetSink& command, Value& value) const {
-    if ((command.*member = read_text(value)).empty()) throw BadInput{{}, "must not be empty"};
+    command.*member = read_text(value);
+    if ((command.*member).empty()) throw BadInput{{}, "must not be empty"};
   }
 };
 

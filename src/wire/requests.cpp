@@ -270,6 +270,9 @@ Command parse_load_order(std::string&& /*id*/, Body body) {
   const bool is_unpaid = order.state == OrderState::reserved || order.state == OrderState::expired;
   if (is_unpaid && !order.payment.empty()) throw BadInput{"payment", "is not for an unpaid order"};
   for (Line& line : order.lines) settle_loaded_line(order.state, line);
+  const auto has_shipped = [](const Line& line) { return line.shipped->positive(); };
+  if (order.state == OrderState::shipped && std::ranges::none_of(order.lines, has_shipped))
+    throw BadInput{"state", "is shipped, but no line has shipped. If all did, leave `shipped` out"};
   return order;
 }
 

@@ -33,11 +33,6 @@ OTHER_TABLES = {
     "order_items": "order_id varchar(20), sku_id bigint, qty int, sent_qty int",
     "return_items": "return_id varchar(20), order_id varchar(20), sku_id bigint, qty int, "
                     "received_at datetime, restocked bool"}
-# Debian's core client package lacks it. Nothing writes while a test takes its snapshot.
-DUMP_IF_MISSING = """type mariadb-dump &> /dev/null || mariadb-dump() {
-  mariadb -N "$2" -e 'SHOW TABLES' | sed "s/.*/CREATE TABLE & AS SELECT * FROM $2.&;/"
-}
-"""
 
 once_for_each_driver = pytest.mark.stores("postgres", "mariadb")
 
@@ -188,7 +183,7 @@ def test_the_guide_loses_nothing_and_counts_nothing_twice(old_database, shop, se
     old.has_outbox = True
     old.buy(1, 20), old.ship("partly", 1, 3)
     old.receive("unfinished", "sent", 1, 1)
-    shell(DUMP_IF_MISSING + snapshot)
+    shell(snapshot)
 
     # These are in the outbox alone.
     old.ship("partly", 1, 2), old.pay("unpaid"), old.close("lapsing"), old.buy(4, 8)

@@ -321,6 +321,7 @@ def test_what_cannot_have_been_is_refused(story):
         refused(load_order("a", "confirmed", [line("A", 2, shipped=2, cancelled=1)]),
                 "lines[0].shipped"),
         refused(load_order("a", "shipped", {"A": 0.5}), "lines[0].quantity"),
+        refused(load_order("a", "shipped", [line("A", 2, shipped=0)]), "state"),
         refused(load_return("r", None, {"A": 1}, "failed"), "state"),
         refused(load_return("r", None, {"A": 1}, occurred_at=at(3_600)), "occurred_at"),
         ("nothing is kept", restart, None, listed("orders"), listed("returns"), UNTOUCHED),

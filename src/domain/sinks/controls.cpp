@@ -26,7 +26,7 @@ Refusal is_from_a_file(const Sink& sink) {
           fmt::format("The sink {} is set in a configuration file. Change it there.", sink.id)};
 }
 
-Outcome remove(Overlay& rows, Ref<Sink> sink) {
+Outcome remove(Overlay& rows, const Ref<Sink>& sink) {
   if (sink->from_file && sink->is_leased_at(rows.now())) return is_from_a_file(*sink);
   if (sink->parked > 0)
     return Refusal{Code::wrong_state, "The sink has parked events. Retry or discard them first."};

@@ -24,7 +24,7 @@ const SinkOptionRule& rule_of(SinkOption option) {
       {first_retry_seconds,
        {"The first wait after a failure, in place of the server's", all, "", 86'400}},
       {retries, {"Before a rejected event is parked, in place of the server's", all, "", 20}},
-      {lag_alert_seconds, {"How far behind it may be", all, "300", 30 * 86'400}},
+      {lag_alert_seconds, {"How far behind it may be", all, "300", 2'592'000}},
       {ca_file, {"Certificates on the node, to verify the target by", all_but_mirror, ""}},
       {batch_size, {"Events in a request", {webhook}, "1", 1'000}},
       {connections, {"Requests at once", {webhook}, "8", 64}},
