@@ -49,7 +49,7 @@ std::string feed_metrics(feeds::Feeds& feeds) {
     add("sink_parked", "Parked events, or SKUs that a mirror's table refuses.",
         sink.parked + sink.progress.unwritten_count);
     add("sink_paused", "Whether a sink is paused.", sink.paused);
-    add("sink_failing", "Whether a sink fails as a whole.", sink.is_failing());
+    add("sink_failing", "Whether a sink fails as a whole.", !sink.failure().empty());
     add("sink_leased", "Whether this node holds a sink's lease.", status.is_here);
     add("sink_delivered_total", "Events that this node delivered.", status.delivered);
     add("sink_rejections_total", "Deliveries of an event that the target rejected.",

@@ -100,8 +100,8 @@ class Importer {
     const uint64_t fingerprint = list_.fingerprint();
     const bool is_named = !options_.run.empty();
     for (size_t number = 1;; ++number) {
-      result_.id =
-          fmt::format("{:016x}-{}", fingerprint, is_named ? options_.run : std::to_string(number));
+      result_.id = fmt::format("{:016x}-{}", fingerprint,
+                               is_named ? "run-" + options_.run : std::to_string(number));
       rows.want<Count>(count_id(result_.id, "end"));
       const auto* first = rows.find<Count>(count_id(result_.id, 1));
       result_.as_of = first != nullptr ? first->as_of : now_;

@@ -8,6 +8,8 @@
 #include "cli/environment.h"
 #include "cli/progress_bar.h"
 #include "cli/remote.h"
+#include "cli/temporary_file.h"
+#include "http/server.h"
 
 namespace holdfast::cli {
 namespace {
@@ -56,11 +58,32 @@ void draw_progress(const std::stop_token& stop, const std::string& label, int64_
   }
 }
 
+// To its end, or to just past what the server takes. A pipe may pause for longer than a request
+// can.
+files::Source read_ahead(const files::Source& source) {
+  const auto spool = std::make_shared<TemporaryFile>();
+  size_t left = 0;
+  for (ProgressBar progress(0, "bytes read");
+       left <= http::ServerOptions().streamed_body_bytes_max;) {
+    progress.advance_to(static_cast<int64_t>(left));
+    const std::string piece = source();
+    if (piece.empty()) break;
+    spool->write(piece);
+    left += piece.size();
+  }
+  spool->rewind();
+  return [spool, left]() mutable {
+    const size_t bytes = std::min<size_t>(left, 65'536);
+    return left -= bytes, spool->read(bytes);
+  };
+}
+
 http::Response upload(Remote& remote, const ImportOptions& options) {
   const std::string label = fmt::format("{:016x}", random_bits());
   const std::string target = fmt::format("/v1/imports?label={}&{}", label, query_of(options));
-  const files::Source source = options.input.open();
   const std::filesystem::path& file = options.input.file;
+  const bool is_a_pipe = !file.empty() && !is_regular_file(file);
+  const files::Source source = is_a_pipe ? read_ahead(options.input.open()) : options.input.open();
   const auto bytes = static_cast<int64_t>(is_regular_file(file) ? file_size(file) : 0);
   const std::jthread watcher([&](const std::stop_token& stop) {
     try {

@@ -5,6 +5,7 @@
 #include "cli/environment.h"
 #include "cli/progress_bar.h"
 #include "cli/remote.h"
+#include "cli/temporary_file.h"
 #include "files/legacy_rows.h"
 
 namespace holdfast::cli {
@@ -18,7 +19,7 @@ class BatchSpool {
     size_t bytes = 0;
   };
 
-  explicit BatchSpool(std::string path) : path_(std::move(path)) { require(file_ != nullptr); }
+  explicit BatchSpool(std::string path) : path_(std::move(path)) {}
 
   void add(const files::LegacyRequest& request) {
     constexpr size_t requests_max = 2'000;
@@ -29,29 +30,23 @@ class BatchSpool {
     Batch& batch = batches.back();
     const std::string text = fmt::format(R"({}{{"path":"{}","body":{}}})",
                                          batch.rows.empty() ? "" : ",", path_, request.body);
-    require(std::fwrite(text.data(), 1, text.size(), file_.get()) == text.size());
+    file_.write(text);
     batch.rows.push_back(request.row);
     batch.bytes += text.size();
     ++count;
   }
 
-  void rewind() { require(std::fseek(file_.get(), 0, SEEK_SET) == 0); }
+  void rewind() { file_.rewind(); }
   std::string next_body(const Batch& batch) {
-    std::string text(batch.bytes, '\0');
-    require(std::fread(text.data(), 1, text.size(), file_.get()) == text.size());
-    return R"({"requests":[)" + text + "]}";
+    return R"({"requests":[)" + file_.read(batch.bytes) + "]}";
   }
 
   std::vector<Batch> batches;
   int64_t count = 0;
 
  private:
-  static void require(bool has_worked) {
-    if (!has_worked) throw std::system_error(errno, std::generic_category(), "a temporary file");
-  }
-
   std::string path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{std::tmpfile(), std::fclose};
+  TemporaryFile file_;
 };
 
 struct LoadTally {

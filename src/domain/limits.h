@@ -35,6 +35,8 @@ inline constexpr size_t keys = 1'000;
 inline constexpr size_t sinks = 100;
 inline constexpr size_t owed_events = 1'000;  // A sink reads no further while it owes this many.
 
+inline constexpr size_t rejections_in_a_row = 10;  // Past it, the target is taken to be at fault.
+
 inline constexpr std::chrono::seconds hold = std::chrono::days(30);
 inline constexpr std::chrono::seconds clock_lead{60};
 

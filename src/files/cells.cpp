@@ -5,6 +5,7 @@
 #include <csv.h>
 
 #include <regex>
+#include <span>
 
 #include "domain/limits.h"
 #include "wire/input.h"
@@ -30,7 +31,15 @@ bool needs_apostrophe(std::string_view name) {
   if (start == std::string_view::npos) return false;
   const std::string_view rest = name.substr(start);
   return std::string_view("=+-@\t\r").find(rest.front()) != std::string_view::npos ||
-         looks_rounded(rest) || (start > 0 && is_digits(rest));
+         trimmed(rest).data() != rest.data() || looks_rounded(rest) ||
+         (start > 0 && is_digits(rest));
+}
+
+// The same at the end, where a name's own no-break space would be trimmed.
+bool needs_last_apostrophe(std::string_view name) {
+  const std::string_view rest = name.substr(0, name.find_last_not_of('\'') + 1);
+  return std::ranges::any_of(std::span(spaces).subspan(2),
+                             [&](std::string_view space) { return rest.ends_with(space); });
 }
 
 // Digits, and perhaps a point that cannot be a thousands separator.
@@ -65,8 +74,8 @@ std::string without_local_marks(std::string number, char delimiter) {
   if (std::regex_match(number, spaced)) {
     absl::StrReplaceAll({{" ", ""}, {"'", ""}}, &number);
   } else if (std::regex_match(number, one_mark)) {
-    // Semicolons come from places where a point may group digits.
-    if (number.find(',') != std::string::npos || delimiter == ';') {
+    // Semicolons and tabs may come from places where a point groups digits.
+    if (number.find(',') != std::string::npos || delimiter != ',') {
       throw wire::BadInput{{},
                            "could be thousands or a fraction. Save it with no thousands separator, "
                            "or with four decimals"};
@@ -111,6 +120,7 @@ std::string read_name_cell(std::string_view cell) {
                          "the column as text"};
   }
   if (cell.starts_with('\'') && needs_apostrophe(cell)) cell.remove_prefix(1);
+  if (cell.ends_with('\'') && needs_last_apostrophe(cell)) cell.remove_suffix(1);
   wire::check_name(cell);
   return std::string(cell);
 }
@@ -133,7 +143,9 @@ Quantity read_quantity_cell(std::string cell, char delimiter) {
 }
 
 std::string write_name_cell(std::string_view name) {
-  std::string text = std::string(needs_apostrophe(name) ? "'" : "").append(name);
+  std::string text = std::string(needs_apostrophe(name) ? "'" : "")
+                         .append(name)
+                         .append(needs_last_apostrophe(name) ? "'" : "");
   if (text.find_first_of("\",;\t\r\n") == std::string::npos) return text;
   std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), '\0');
   csv_write(quoted.data(), quoted.size(), text.data(), text.size());

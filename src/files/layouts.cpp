@@ -10,9 +10,20 @@ namespace {
 
 using enum CountBasis;
 
-const Names committed_names = {
-    "committed",  "committed(noteditable)", "allocated", "锁定库存", "占用库存", "locked",
-    "lockedstock"};
+const Names committed_names = {"committed",   "committed(noteditable)",
+                               "allocated",   "锁定库存",
+                               "占用库存",    "locked",
+                               "lockedstock", "reserved",
+                               "reservedqty", "冻结库存",
+                               "预占库存"};
+
+std::vector<size_t> columns_named(const Header& header, const Names& names) {
+  std::vector<size_t> columns;
+  for (const std::string_view name : names) {
+    if (const Column column = header.find({name})) columns.push_back(*column);
+  }
+  return columns;
+}
 
 std::optional<Layout> with_quantity(Column quantity, Layout layout) {
   if (!quantity || !layout.sku) return std::nullopt;
@@ -27,7 +38,7 @@ std::optional<Layout> shopify_inventory(const Header& header) {
                         .basis = net_of_committed,
                         .sku = header.find({"sku"}),
                         .warehouse = header.find({"location"}),
-                        .committed = header.find(committed_names),
+                        .committed = columns_named(header, committed_names),
                         .on_hand = header.find({"onhand(current)"}),
                         .on_hand_recounted = header.find({"onhand(new)"})});
 }
@@ -80,6 +91,16 @@ std::optional<Layout> woocommerce(const Header& header) {
                        {LayoutKind::woocommerce, net_of_committed, header.find({"sku"})});
 }
 
+// Its `available` leaves out holds, safety stock and whole warehouses, all of which are on hand.
+std::optional<Layout> holdfast_export(const Header& header) {
+  const Names all = {"sku", "warehouse", "onhand", "reserved", "committed", "damaged", "available"};
+  if (columns_named(header, all).size() < all.size()) return std::nullopt;
+  return with_quantity(header.find({"onhand"}), {.sku = header.find({"sku"}),
+                                                 .warehouse = header.find({"warehouse"}),
+                                                 .committed = columns_named(header, {"committed"}),
+                                                 .is_an_export = true});
+}
+
 std::optional<Layout> plain(const Header& header, const ColumnMap& map) {
   const auto find = [&](const std::string& mapped, const Names& usual) {
     return mapped.empty() ? header.find(usual) : header.find({plain_header(mapped)});
@@ -88,15 +109,20 @@ std::optional<Layout> plain(const Header& header, const ColumnMap& map) {
   if (!layout.sku) return std::nullopt;
   layout.warehouse = find(map.warehouse, warehouse_names);
   // A mapped quantity may be net already.
-  layout.committed = find(map.committed, map.quantity.empty() ? committed_names : Names());
+  if (map.quantity.empty()) layout.committed = columns_named(header, committed_names);
+  if (!map.committed.empty())
+    layout.committed = columns_named(header, {plain_header(map.committed)});
   if ((!map.warehouse.empty() && !layout.warehouse) ||
-      (!map.committed.empty() && !layout.committed)) {
+      (!map.committed.empty() && layout.committed.empty())) {
     return std::nullopt;
   }
   const Column quantity = find(map.quantity, on_hand_names);
   const Column available = map.quantity.empty() ? header.find(available_names) : std::nullopt;
   // Without a column of committed units, only `available` keeps them off sale.
-  if (!available || (quantity && layout.committed)) return with_quantity(quantity, layout);
+  if (!available || (quantity && !layout.committed.empty())) {
+    layout.available = available;
+    return with_quantity(quantity, layout);
+  }
   layout.basis = net_of_committed;
   return with_quantity(available, layout);
 }
@@ -105,8 +131,8 @@ std::optional<Layout> plain(const Header& header, const ColumnMap& map) {
 
 std::optional<Layout> layout_of(const Header& header, const ColumnMap& map) {
   if (map != ColumnMap()) return plain(header, map);
-  for (const auto known :
-       {shopify_inventory, shopify_products, shopify_locations, magento, woocommerce}) {
+  for (const auto known : {holdfast_export, shopify_inventory, shopify_products, shopify_locations,
+                           magento, woocommerce}) {
     if (auto layout = known(header)) return layout;
   }
   return plain(header, map);

@@ -13,8 +13,8 @@ inline const Names sku_names = {"sku",         "skuid",    "skucode",  "itemcode
 inline const Names on_hand_names = {"onhand", "quantity", "qty",       "qtyonhand", "closing",
                                     "stock",  "stockqty", "库存数量",  "数量",      "库存",
                                     "库存量", "实际库存", "totalstock"};
-inline const Names warehouse_names = {"warehouse", "warehouseid", "location",
-                                      "仓库",      "仓库名称",    "仓库编码"};
+inline const Names warehouse_names = {"warehouse", "warehouseid", "location",      "仓库",
+                                      "仓库名称",  "仓库编码",    "warehousecode", "warehousename"};
 
 inline const Names available_names = {"available", "available(noteditable)", "可用库存",
                                       "可售库存"};
@@ -35,7 +35,10 @@ struct Layout {
   Column sku{};
   // Several only for shopify_locations, where each header names a warehouse.
   std::vector<size_t> quantities{};
-  Column warehouse{}, committed{};
+  Column warehouse{};
+  std::vector<size_t> committed{};        // They are summed.
+  Column available{};                     // Where it is not the quantity, and may be less.
+  bool is_an_export = false;              // Holdfast's own.
   Column tracker{};                       // Blank where the shop keeps no count.
   Column in_stock{};                      // 0 where the shop does not sell what it has.
   Column on_hand{}, on_hand_recounted{};  // Shopify's figure, and the one typed beside it.

@@ -6,6 +6,7 @@
 
 #include "base/json_writer.h"
 #include "files/cells.h"
+#include "files/quotes.h"
 #include "wire/input.h"
 
 namespace holdfast::files {
@@ -13,6 +14,7 @@ namespace {
 
 constexpr size_t title_rows_max = 20;
 constexpr size_t row_bytes_max = size_t{4} << 20;
+constexpr size_t row_cells_max = 16'384;
 constexpr size_t bytes_parsed_at_once = 4096;
 
 // The library is C, so nothing may throw inside its calls: they only gather.
@@ -44,6 +46,18 @@ bool are_blank(std::span<const std::string> cells) {
   return std::ranges::all_of(cells, &std::string::empty);
 }
 
+// Blank cells past the header's are only padding, unless a bare 1,234 may have pushed them there.
+bool is_too_wide(const Header& header, const Cells& row) {
+  if (row.size() <= header.cells.size()) return false;
+  const auto is_a_split_number = [](const std::string& left, const std::string& right) {
+    return !left.empty() && left.size() <= 3 && right.size() == 3 &&
+           (left + right).find_first_not_of("0123456789") == std::string::npos;
+  };
+  return !are_blank(std::span(row).subspan(header.cells.size())) ||
+         (header.delimiter == ',' &&
+          std::ranges::adjacent_find(row, is_a_split_number) != row.end());
+}
+
 }  // namespace
 
 RowError::RowError(size_t row, const std::string& problem)
@@ -72,12 +86,20 @@ std::optional<size_t> Sheet::parse_rows(
   csv_set_blk_size(&parser, bytes_parsed_at_once);
   csv_set_space_func(&parser, [](unsigned char byte) { return static_cast<int>(byte == ' '); });
 
+  QuoteMender mender(delimiter);
+  const auto next_mended = [&] {
+    for (std::string raw = next_text(); !raw.empty(); raw = next_text()) {
+      if (std::string mended = mender.mend(raw); !mended.empty()) return mended;
+    }
+    return mender.finish();
+  };
+
   size_t number = 1;
   size_t row_bytes = 0;
   std::string text;
   std::string_view left;
   for (bool at_end = false; !at_end;) {
-    if (left.empty()) left = text = next_text();
+    if (left.empty()) left = text = next_mended();
     const std::string_view piece = left.substr(0, bytes_parsed_at_once);
     left.remove_prefix(piece.size());
     at_end = piece.empty();
@@ -98,7 +120,8 @@ std::optional<size_t> Sheet::parse_rows(
       row_bytes = 0;
     }
     row_bytes += piece.size();
-    if (!parsed || row_bytes > row_bytes_max) return number;
+    if (!parsed || row_bytes > row_bytes_max || gathered.rows.back().size() > row_cells_max)
+      return number;
     gathered.rows.erase(gathered.rows.begin(), gathered.rows.end() - 1);
   }
   return std::nullopt;
@@ -134,7 +157,7 @@ void Sheet::for_each_row(const std::function<void(const SheetRow&)>& visit,
       parse_rows(header_.delimiter, next_text, [&](size_t number, const Cells& row) {
         if (number <= header_.row || are_blank(row)) return true;
         try {
-          if (!are_blank(std::span(row).subspan(std::min(header_.cells.size(), row.size())))) {
+          if (is_too_wide(header_, row)) {
             throw RowError(number,
                            "it has more cells than the header. Put quotes round a cell that holds "
                            "the delimiter.");
@@ -148,7 +171,8 @@ void Sheet::for_each_row(const std::function<void(const SheetRow&)>& visit,
       });
   if (endless) {
     throw SheetError(
-        fmt::format("row {} opens a quote that is never closed, or is over 4 MiB. Put quotes round "
+        fmt::format("row {} opens a quote that is never closed, or is over 4 MiB or 16,384 cells. "
+                    "Put quotes round "
                     "the cell, and double those inside.",
                     *endless));
   }

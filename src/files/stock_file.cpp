@@ -1,5 +1,6 @@
 #include "files/stock_file.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "domain/limits.h"
@@ -26,6 +27,21 @@ Quantity units_in(const SheetRow& row, size_t column) {
   return units;
 }
 
+Quantity figure_or_zero(const SheetRow& row, size_t column) {
+  return has_no_figure(row.text(column)) ? Quantity() : row.quantity(column);
+}
+
+std::string without_colon(const std::string& name) {
+  return absl::StrReplaceAll(name, {{":", ""}, {"：", ""}});
+}
+
+bool is_a_total(const std::string& sku) {
+  static const Names words = {"total", "totals", "grandtotal", "subtotal",
+                              "sum",   "合计",   "总计",       "小计"};
+  return sku.find_first_of("0123456789") == std::string::npos &&
+         is_one_of(without_colon(sku), words);
+}
+
 class Reader {
  public:
   Reader(const Header& header, Layout layout, const StockFileOptions& options)
@@ -36,7 +52,7 @@ class Reader {
         locations_[column] = SheetRow(header, header.row, header.cells).name(column);
     }
     file_.list.basis =
-        options.basis.value_or(layout_.committed ? CountBasis::on_hand : layout_.basis);
+        options.basis.value_or(!layout_.committed.empty() ? CountBasis::on_hand : layout_.basis);
   }
 
   void read(const SheetRow& row) {
@@ -52,26 +68,36 @@ class Reader {
   void refuse(const RowError& error) { file_.list.refuse(error.row, error.problem); }
 
   StockFile finish() && {
-    drop_total();
+    settle_totals();
     file_.list.settle();
     return std::move(file_);
   }
 
  private:
   void read_level(const SheetRow& row, size_t column) {
-    if (has_no_figure(row.text(column))) return void(++file_.list.skipped[SkipCause::no_figure]);
-    ListedLevel level{.sku = row.name(*layout_.sku), .row = static_cast<uint32_t>(row.number())};
+    const bool is_recounted = layout_.on_hand && layout_.on_hand_recounted &&
+                              !has_no_figure(row.text(*layout_.on_hand_recounted));
+    if (has_no_figure(row.text(column)) && !is_recounted)
+      return void(++file_.list.skipped[SkipCause::no_figure]);
     if (layout_.tracker && row.text(*layout_.tracker).empty())
       return void(++file_.list.skipped[SkipCause::untracked]);
+    ListedLevel level{.sku = row.name(*layout_.sku), .row = static_cast<uint32_t>(row.number())};
+    level.quantity = is_recounted
+                         ? figure_or_zero(row, column) + units_in(row, *layout_.on_hand_recounted) -
+                               figure_or_zero(row, *layout_.on_hand)
+                         : units_in(row, column);
+    if (!layout_.is_an_export && is_a_total(level.sku)) return totals_.push_back(std::move(level));
+    sum_ = std::min(sum_ + level.quantity, limits::counter);
     const std::string warehouse = warehouse_of(row, column);
-    level.quantity = units_in(row, column);
-    if (layout_.committed && !row.text(*layout_.committed).empty())
-      level.committed = units_in(row, *layout_.committed);
-    if (layout_.basis == CountBasis::net_of_committed) level.quantity += level.committed;
-    if (layout_.on_hand && layout_.on_hand_recounted &&
-        !has_no_figure(row.text(*layout_.on_hand_recounted))) {
-      level.quantity += units_in(row, *layout_.on_hand_recounted) - row.quantity(*layout_.on_hand);
+    if (!locations_.empty() && level.quantity.decimals() > 0)
+      row.refuse(column,
+                 "is a fraction, which no Shopify location has. Remove the column if it is none");
+    for (const size_t committed : layout_.committed) {
+      if (!has_no_figure(row.text(committed))) level.committed += units_in(row, committed);
     }
+    if (layout_.basis == CountBasis::net_of_committed) level.quantity += level.committed;
+    if (layout_.available && !has_no_figure(row.text(*layout_.available)))
+      level.quantity = std::min(level.quantity, row.quantity(*layout_.available) + level.committed);
     // A given basis alone decides what becomes of Holdfast's own orders.
     if (options_.basis) level.quantity -= std::exchange(level.committed, {});
     level.quantity = std::max(level.quantity, Quantity());
@@ -92,22 +118,25 @@ class Reader {
            row.quantity(*layout_.in_stock).zero();
   }
 
-  // A SKU may be called TOTAL, so the row must also be the last, and hold the sum.
-  void drop_total() {
-    static const Names words = {"total", "total:", "totals", "grandtotal", "sum", "合计", "总计"};
-    auto& levels = file_.list.levels;
-    if (levels.size() < 2 || !is_one_of(levels.back().sku, words)) return;
-    Quantity rest = levels.back().quantity;
-    for (auto level = levels.begin(); level + 1 != levels.end() && !rest.negative(); ++level)
-      rest -= level->quantity;
-    if (!rest.zero()) return;
-    levels.pop_back();
-    ++file_.list.skipped[SkipCause::total];
+  // One that is no sum may be a SKU, so it is neither put on sale nor passed over.
+  void settle_totals() {
+    static const Names subtotal_names = {"subtotal", "小计"};
+    for (const ListedLevel& total : totals_) {
+      if (total.quantity == sum_ || is_one_of(without_colon(total.sku), subtotal_names)) {
+        ++file_.list.skipped[SkipCause::total];
+      } else {
+        file_.list.refuse(total.row,
+                          "it is named like a total, but is not the sum of the other rows. Remove "
+                          "it, and if it is a SKU, use `holdfast stock count`.");
+      }
+    }
   }
 
   const Layout layout_;
   const StockFileOptions& options_;
   std::map<size_t, std::string> locations_;  // By column.
+  std::vector<ListedLevel> totals_;
+  Quantity sum_;
   StockFile file_;
 };
 

@@ -24,7 +24,7 @@ void write_options(JsonWriter& json, const SinkSettings& settings) {
 std::string_view state_of(const Sink& sink, Time now) {
   if (sink.paused) return "paused";
   if (!sink.is_leased_at(now)) return "unattended";
-  return sink.is_failing() ? "failing" : "delivering";
+  return sink.failure().empty() ? "delivering" : "failing";
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ void write_members(JsonWriter& json, const SinkFigures& figures) {
   json.field("lag_seconds", figures.lag_seconds());
   json.field("delivered", progress.delivered);
   json.field("delivered_at", progress.delivered_at);
-  json.name_or_null("error", progress.error);
+  json.name_or_null("error", sink.failure());
   json.field("next_attempt_at", progress.next_attempt_at);
   json.field("parked", sink.parked);
   if (sink.settings.kind == SinkKind::mirror) {

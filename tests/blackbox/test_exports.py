@@ -14,7 +14,8 @@ from support.stock_files import summary_of, tally
 
 pytestmark = pytest.mark.one_store
 
-ODD_SKUS = ["=1+1", "'=1+1", "@A", "-1", "007", "'007", "1.23E+12", 'A,"B";C', "茶"]
+ODD_SKUS = ["=1+1", "'=1+1", "@A", "-1", "007", "'007", "1.23E+12", 'A,"B";C', "茶",
+            "\u00a0B", "B\u3000", "B\u3000'"]
 METADATA = '{"id":123456789012345678901234567890}'
 
 

@@ -100,7 +100,7 @@ def test_committed_units_stay_off_sale_and_are_taken_off_once(
 
 def test_the_same_file_takes_effect_again_unless_its_run_is_named(server):
     for id, arguments, changed in [("a", [], 1), ("b", [], 1), ("c", ["--run", "monday"], 1),
-                                   ("d", ["--run", "monday"], 0), ("e", ["--run", "friday"], 1)]:
+                                   ("d", ["--run", "monday"], 0), ("e", ["--run", "1"], 1)]:
         assert summary_of(server, "sku,qty\nMUG,10\n", *arguments)["changed"] == changed
         assert server.shop.available("MUG") == (10 if changed else 9)
         sell(server.shop, id, {"MUG": 1})

@@ -39,8 +39,15 @@ LAYOUTS = {
                   {("MUG", "main"): 7, ("TEA", "main"): 0}, 0),
     "a total": ("sku,qty\nMUG,3\nTEA,4\nTotal,7\n", "plain",
                 {("MUG", "main"): 3, ("TEA", "main"): 4}, 1),
-    "a SKU called TOTAL": ("sku,qty\nMUG,3\nTOTAL,7\n", "plain",
-                           {("MUG", "main"): 3, ("TOTAL", "main"): 7}, 0),
+    "subtotals": ("sku,qty\nMUG,3\n小计,3\nTEA,4\n小计,4\n合计：,7\n", "plain",
+                  {("MUG", "main"): 3, ("TEA", "main"): 4}, 3),
+    "less available": ("sku,on_hand,allocated,damaged,available\nMUG,10,2,5,3\n", "plain",
+                       {("MUG", "main"): 3}, 0),
+    "two kinds held": ("sku,warehouse_code,quantity,reserved,占用库存\nMUG,east,10,4,1\n", "plain",
+                       {("MUG", "east"): 5}, 0),
+    "text after a quote": (
+        'sku,name,qty,note\nA,"Best" mug,5,"x" \nB,"""b"" c",6\nC,plate 12",700\nD,,1,"a" "b',
+        "plain", {("A", "main"): 5, ("B", "main"): 6, ("C", "main"): 700, ("D", "main"): 1}, 0),
     "typed figures": ("sku,qty\nMUG,００３\nTEA,.5\n", "plain",
                       {("MUG", "main"): 3, ("TEA", "main"): 0.5}, 0),
     "a column a location": (
@@ -54,11 +61,13 @@ LAYOUTS = {
         shopify("Location,Bin name,Incoming (not editable),Unavailable (not editable),"
                 "Committed (not editable),Available (not editable),On hand (current),On hand (new)",
                 ("MUG", "Shop,A1,0,1,2,7,10,"), ("TEA", "Shop,,0,1,2,7,10,14"),
-                ("POT", "Shop," + ",Not stocked" * 5 + ",")),
-        "shopify_inventory", {("MUG", "Shop"): 7, ("TEA", "Shop"): 11}, 1),
+                ("POT", "Shop," + ",Not stocked" * 5 + ","),
+                ("NEW", "Shop," + ",Not stocked" * 5 + ",6"), ("LOW", "Shop,,0,0,0,-2,-2,4")),
+        "shopify_inventory",
+        {("MUG", "Shop"): 7, ("TEA", "Shop"): 11, ("NEW", "Shop"): 6, ("LOW", "Shop"): 4}, 1),
     "products": (
         "Handle,Body (HTML),Variant SKU,Variant Inventory Tracker,Variant Inventory Qty\n"
-        'mug,"<p>Big,\n""blue""</p>",\'025970,shopify,3\nmug,,,,\ncard,,CARD,,0\n',
+        'mug,"<p>Big,\n""blue""</p>",\'025970,shopify,3\nmug,,,,\ncard,,,,0\n',
         "shopify_products", {("025970", "main"): 3}, 2),
     "sources": (
         "source_code,sku,status,quantity\neu,TEA,1,5.5000\nus,TEA,0,10.0000\n", "magento",
@@ -115,7 +124,7 @@ def test_another_encoding_is_refused_until_it_is_named(preview, encoding):
     (",1", "blank"), ("TEA,-1", "negative"), ("TEA,'-1", "negative"), ('TEA,"1,234"', "thousands"),
     ("TEA,1,234", "more cells"), ("1.23E+12,1", "rounded"), ("TEA,many", "plain number"),
     ("TEA,0.00001", "decimals"), ("TEA,1000000001", "over"), ("茶" * 99 + ",1", "128"),
-    ("\x1b[2J,1", "\\u001b")], ids=range(11))
+    ("\x1b[2J,1", "\\u001b"), ("Total,9", "not the sum")], ids=range(12))
 def test_a_bad_row_is_named_with_the_cause_and_can_be_skipped(module_server, preview, row, cause):
     content = f"Title\r\nsku,qty\r\nMUG,1\r\n\r\n{row}\r\nPOT,2\r\n"
 
@@ -125,6 +134,13 @@ def test_a_bad_row_is_named_with_the_cause_and_can_be_skipped(module_server, pre
     assert "row 5" in complaint and cause in complaint and "--skip-bad-rows" in complaint
     assert (tally(summary), bad_rows(summary)) == ((2, 0, 0, 1), [5])
     assert module_server.shop.list("/v1/stock") == []
+
+
+@pytest.mark.parametrize("content", [
+    "sku,qty,note\nMUG,1,234,\n", "sku\tqty\nMUG\t1.234\n",
+    shopify("Shop,Price", ("MUG", "3,19.99"))], ids=range(3))
+def test_a_figure_that_may_mean_something_else_is_refused(preview, content):
+    assert bad_rows(preview(content, exit_code=1)) == [2]
 
 
 def test_repeated_rows_count_once_if_they_agree_and_not_at_all_if_they_differ(preview):
@@ -146,7 +162,8 @@ UNREADABLE = {
     "workbook": b"PK\x03\x04\x14\x00",
     "row 1 has the column qty twice": b"sku,qty,QTY\n",
     "row 3 opens a quote": b'sku,qty\nMUG,1\n"TEA,1\nPOT,2\n',
-    "over 4 MiB": b"sku,qty\n" + b"," * (5 << 20),
+    "over 4 MiB": b"sku,qty\n" + b"x" * (5 << 20),
+    "16,384 cells": b"sku,qty\n" + b"," * 30_000,
     "row 3 is not UTF-8": b"sku,qty\nMUG,1\nTEA\xe8\x8c",
     "row 2 is not UTF-8": b"sku,qty\n\xf4\x90\x80\x80,1\n",
     "row 1002 names one warehouse more": "sku,qty,location\n" + "".join(

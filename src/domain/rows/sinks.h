@@ -99,8 +99,16 @@ struct Sink {
   uint64_t parked = 0;
 
   [[nodiscard]] bool is_leased_at(Time now) const { return lease_ends_at > now; }
-  [[nodiscard]] bool is_failing() const {
-    return !progress.error.empty() || progress.owed.size() >= limits::owed_events;
+  // Empty unless it fails as a whole, or its target rejects whatever it is sent.
+  [[nodiscard]] std::string_view failure() const {
+    size_t rejected = 0;
+    for (const OwedEvent& owed : progress.owed) {
+      if (owed.first_rejected_at > progress.delivered_at) ++rejected;
+      const bool is_stuck = progress.owed.size() >= limits::owed_events && !owed.error.empty();
+      if (progress.error.empty() && (is_stuck || rejected > limits::rejections_in_a_row))
+        return owed.error;
+    }
+    return progress.error;
   }
 };
 BOOST_DESCRIBE_STRUCT(Sink, (),

@@ -18,7 +18,7 @@ void judge_lag(Overlay& rows, const Sink& sink) {
         fmt::format("The sink {} is over {} seconds behind.{}{}", sink.id, most.count(),
                     sink.paused ? " It is paused."
                                 : (sink.is_leased_at(rows.now()) ? "" : " No node delivers it."),
-                    sink.progress.error.empty() ? "" : " " + sink.progress.error));
+                    sink.failure().empty() ? "" : " " + std::string(sink.failure())));
   } else if (lag < Time::duration(most) / 2) {  // So that it does not flap about its threshold.
     resolve_alert(rows, AlertKind::sink_lag, sink.id);
   }

@@ -54,6 +54,15 @@ void Consumer::pause(milliseconds time) const {
     std::this_thread::sleep_for(std::min(time, idle_turn));
 }
 
+// What an early message waits for may be next in the queue, so this time is not held against it.
+void Consumer::stall(Instant since) {
+  pause(5 * idle_turn);
+  const auto lost = steady_now() - since;
+  for (Open& open : open_) {
+    if (open.early_since) *open.early_since += lost;
+  }
+}
+
 void Consumer::run() {
   const auto open = settings.kind == wire::Broker::redis ? open_redis_inbox : open_rabbitmq_inbox;
   for (uint64_t failures = 0; !is_finishing_; pause(reconnect_delay(failures++))) {
@@ -82,7 +91,8 @@ void Consumer::serve(Inbox& inbox) {
   while (!is_finishing_) {
     keep_alive(inbox);
     take(inbox);
-    if (!run_due(inbox)) pause(5 * idle_turn);
+    const Instant began = steady_now();
+    if (!run_due(inbox)) stall(began);
   }
 }
 
@@ -101,7 +111,8 @@ void Consumer::take(Inbox& inbox) {
       std::ranges::any_of(open_, [&](const Open& open) { return open.due_at <= now; });
   if (has_work) return;
   const size_t room = std::min(letters_at_once, Inbox::open_max - open_.size());
-  if (room == 0 || open_bytes_ >= open_bytes_max || !engine_.healthy()) return pause(idle_turn);
+  if (!engine_.healthy()) return stall(now);
+  if (room == 0 || open_bytes_ >= open_bytes_max) return pause(idle_turn);
   for (Letter& letter : inbox.take(room, idle_turn)) {
     if (letter.body.size() > body_bytes_max)
       letter.fault = Refusal{Code::too_large, "The body is over 16 MiB."};
@@ -178,6 +189,7 @@ bool Consumer::run_due(Inbox& inbox) {
 // A command that has run is not run again while its result waits, since a refusal might then turn.
 void Consumer::settle(Inbox& inbox, std::vector<Settlement>& settlements) {
   while (!settlements.empty()) {
+    const Instant began = steady_now();
     const std::optional<std::string> error = inbox.publish(settlements);
     std::vector<const Letter*> done;
     std::erase_if(settlements, [&](const Settlement& settlement) {
@@ -191,7 +203,7 @@ void Consumer::settle(Inbox& inbox, std::vector<Settlement>& settlements) {
       log(Severity::warning, "a consumer is cut off",
           {{"consumer", settings.name}, {"error", *error}});
     if (!error || is_finishing_) return;
-    pause(5 * idle_turn);
+    stall(began);
     keep_alive(inbox);
   }
 }

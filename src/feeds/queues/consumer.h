@@ -53,6 +53,8 @@ class Consumer {
   [[nodiscard]] Settlement settlement_of(const Letter& letter, const Outcome& outcome,
                                          bool cannot_run) const;
   void pause(std::chrono::milliseconds time) const;
+  // While the store or the broker takes nothing.
+  void stall(Instant since);
 
   Engine& engine_;
   const ParsePost parse_;

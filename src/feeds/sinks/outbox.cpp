@@ -117,6 +117,7 @@ bool Outbox::read_movements(uint64_t end) {
 }
 
 std::vector<Message*> Outbox::due(Time now) {
+  if (stored_) return {};
   // The subjects live in rows that the messages share, so they stay put when those move.
   boost::unordered_flat_set<std::string_view, TextHash> waiting;
   for (const Message& message : owed_) {
@@ -148,19 +149,24 @@ Outbox::Tally Outbox::settle(Time now, bool movements_went) {
     tally.delivered += std::erase_if(
         *messages, [](const Message& message) { return message.verdict == delivered; });
   delivered_ += tally.delivered;
-  if (tally.delivered > 0) delivered_at_ = now;
+  if (tally.delivered > 0) {
+    delivered_at_ = now;
+    probes_left_ = 0;
+  }
 
   const auto turned_down = std::ranges::stable_partition(
       fresh_, [](const Message& message) { return message.verdict == none; });
   std::ranges::move(turned_down, std::back_inserter(owed_));
   fresh_.erase(turned_down.begin(), turned_down.end());
   // A target that rejects everything is at fault itself, and will want it all once it is mended.
-  // But a sink that can read no further would never learn that it accepts other events.
-  constexpr ptrdiff_t few = 10;
-  const bool is_full = room() == 0 || weight_of(owed_) >= weight_max;
-  const bool doubts_target = !is_full && std::ranges::count_if(owed_, [](const Message& message) {
-                                           return !message.owed.error.empty();
-                                         }) > few;
+  const auto is_rejected_yet = [](const Message& message) { return !message.owed.error.empty(); };
+  const bool doubts_target =
+      std::cmp_greater(std::ranges::count_if(owed_, is_rejected_yet), limits::rejections_in_a_row);
+  // But a sink that can read no further must make some room, to learn whether others are accepted.
+  if (now >= probe_at_ && (room() == 0 || weight_of(owed_) >= weight_max)) {
+    probes_left_ = limits::rejections_in_a_row;
+    probe_at_ = now + policy_.first_retry;
+  }
   std::vector<Message> still_owed;
   for (Message& message : owed_) {
     const bool is_rejected = std::exchange(message.verdict, none) == rejected;
@@ -182,7 +188,9 @@ bool Outbox::note_rejection(Message& message, Time now, bool doubts_target) {
   const bool is_the_events_fault =
       !doubts_target ||
       delivered_at_ > *owed.first_rejected_at + Time::duration(policy_.first_retry) / 2;
-  if (++owed.attempts <= policy_.retries || !is_the_events_fault) return false;
+  if (++owed.attempts <= policy_.retries || (!is_the_events_fault && probes_left_ == 0))
+    return false;
+  if (!is_the_events_fault) --probes_left_;
   parked_.push_back({.subject = std::string(subject_of(message.event.entry)),
                      .event_number = owed.number,
                      .event = to_json(message.event),

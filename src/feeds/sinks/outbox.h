@@ -55,6 +55,8 @@ class Outbox {
   std::vector<ParkedEvent> parked_;
   uint64_t delivered_;
   std::optional<Time> delivered_at_;
+  size_t probes_left_ = 0;
+  Time probe_at_;
 };
 
 }  // namespace holdfast::feeds

@@ -467,3 +467,16 @@ def test_while_results_are_refused_nothing_runs_or_is_published_twice(consume, r
         assert [result["status"] for result in queues.await_results(2)] == [404, 409]
         assert len(queues.read(queues.dead)) == 1
         assert server.shop.available("MUG") == 1
+
+
+def test_an_outage_uses_up_none_of_an_early_messages_patience(consume, request):
+    with queues_on(request, "redis") as queues:
+        queues.client.set(queues.results, "not a stream")
+        queues.send(pay=action("o", "confirm"), goods=adjustment("in", {"MUG": 1}))
+        server = consume(queues, patience_seconds=2)
+        wait_until(lambda: server.logged("a consumer is cut off"), "the refusal")
+        queues.send(place=order("o", {"MUG": 1}))
+        time.sleep(2.5)
+        queues.client.delete(queues.results)
+
+        assert queues.await_statuses(3) == [("goods", 201), ("place", 201), ("pay", 200)]

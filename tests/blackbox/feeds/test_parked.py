@@ -1,5 +1,7 @@
 """Events that a target rejects: owed, then parked, then retried or discarded."""
 
+import time
+
 import pytest
 
 from scripts.databases import SERVERS
@@ -195,6 +197,17 @@ def test_a_sink_reads_no_further_while_it_owes_1000(shop, webhook, receiver):
     receiver.answer = 204
     sink.do("resume").expect(200)
     receiver.require_in_order(shop.events(cursor=cursor))
+
+
+def test_a_target_that_rejects_a_long_backlog_has_little_of_it_parked(shop, webhook, receiver):
+    sink = webhook(first_retry_seconds=1, retries=1)
+    receiver.answer = 400
+    place(shop, 2_000)
+    started = time.monotonic()
+
+    shown = sink.wait_for(lambda shown: shown["parked"] > 10)
+    assert shown["parked"] <= 10 * (time.monotonic() - started + 2)
+    assert (shown["state"], shown["error"]) == ("failing", "HTTP 400")
 
 
 def test_a_full_load_of_rejected_events_does_not_stop_a_sink_for_good(shop, webhook, receiver):
