@@ -25,6 +25,7 @@ Courier::Courier(Store& store, Engine& engine, const Sink& sink, const SinkSecre
       outlet_(make_outlet({sink.settings, secrets, store, engine, interruption_.get_token()})),
       outbox_(store, sink, outlet_->appetite(), policy_),
       progress_(sink.progress),
+      resumes_seen_(sink.resumes),
       resumes_(sink.resumes),
       report_{sink.epoch, sink.progress},
       thread_([this] { run(); }) {
@@ -83,10 +84,10 @@ bool Courier::is_permitted() {
 
 void Courier::run() {
   std::unique_lock lock(mutex_);
-  for (uint64_t resumes = resumes_; !is_finishing_ || outlet_->is_busy();) {
+  while (!is_finishing_ || outlet_->is_busy()) {
     const SinkPlace end = end_;
     const bool is_finishing = is_finishing_;
-    const bool is_resumed = std::exchange(resumes, resumes_) != resumes_;
+    const bool is_resumed = std::exchange(resumes_seen_, resumes_) != resumes_;
     has_news_ = wants_news_ = false;
     lock.unlock();
     if (is_resumed) {
@@ -127,8 +128,8 @@ void Courier::read(const SinkPlace& end) {
   try {
     if (!outbox_.read(end)) paced_until_ = std::max(paced_until_, steady_now()) + spacing;
   } catch (const StoreError&) {
-    paced_until_ =
-        steady_now() + idle_turn + unspaced_parcels * spacing;  // What it has can still go.
+    // What it has can still go.
+    paced_until_ = steady_now() + idle_turn + unspaced_parcels * spacing;
   }
   publish();
 }

@@ -61,6 +61,7 @@ class Courier {
   std::unique_ptr<Outlet> outlet_;
   Outbox outbox_;
   SinkProgress progress_;
+  uint64_t resumes_seen_;
   bool is_connected_ = false, has_just_lost_ = false;
   uint64_t failures_to_connect_ = 0, failures_ = 0;
   Instant try_at_, paced_until_;

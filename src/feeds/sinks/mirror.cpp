@@ -42,7 +42,8 @@ class Mirror final : public Outlet {
   void hurry() override { sweep_at_ = {}; }
 
   bool tend() override {
-    if (steady_now() >= sweep_at_) plan_sweep();
+    // One that is merely due waits for the last, or a slow sweep would never reach its end.
+    if (sweep_at_ == Instant() || (later_.empty() && steady_now() >= sweep_at_)) plan_sweep();
     if (!later_.empty()) {
       // Copied, so that it is still there after a failure.
       const size_t last = later_.size() - 1;

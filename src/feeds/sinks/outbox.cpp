@@ -200,6 +200,9 @@ bool Outbox::note_rejection(Message& message, Time now, bool doubts_target) {
 }
 
 void Outbox::hurry() {
+  if (stored_) {
+    for (OwedEvent& owed : stored_->owed) owed.next_attempt_at.reset();
+  }
   for (Message& message : owed_) message.owed.next_attempt_at.reset();
 }
 
