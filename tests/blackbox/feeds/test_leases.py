@@ -1,14 +1,12 @@
 """Two nodes on one database: one delivers each sink, and the other takes over."""
 
-import signal
 import time
-from contextlib import contextmanager
 
 import pytest
 
 from scripts.databases import SERVERS
 from support.clock import wait_until
-from support.faults import LOCK_HEAD, outside_transaction
+from support.faults import LOCK_HEAD, outside_transaction, stopped
 from support.metrics import figures
 from support.receiver import SECRET, Sink, add_webhook, cursor_now, place, stocked
 
@@ -37,15 +35,6 @@ def two_nodes(deployment, receiver, lease, **settings):
     wait_until_held_by(holder, sink)
     other = deployment.start(lease=lease)
     return holder, other, Sink(other.shop, sink.id)
-
-
-@contextmanager
-def frozen(node):
-    node.process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        node.process.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.stores(*SERVERS)
@@ -83,7 +72,7 @@ def test_a_node_that_wakes_without_its_lease_changes_nothing(receiver, deploymen
     receiver.answer = lambda _: receiver.hang(status=422)
     names = place(other.shop, 5)
     receiver.wait_for_requests(1)
-    with frozen(sleeper):
+    with stopped(sleeper):
         receiver.answer = 204
         wait_until_held_by(other, sink)
         before = sink.wait_for(delivered=5, cursor=cursor_now(other.shop))
